@@ -1,0 +1,3 @@
+from tieout_cli.main import main
+
+raise SystemExit(main())

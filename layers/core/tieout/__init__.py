@@ -1,0 +1,1 @@
+"""Tieout: data checks and job notifications."""

@@ -1,0 +1,1 @@
+"""Whom to tell of a failed check, and when."""

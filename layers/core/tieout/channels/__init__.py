@@ -1,0 +1,1 @@
+"""Destinations, and how a notice reaches one."""

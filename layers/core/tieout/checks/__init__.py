@@ -1,0 +1,1 @@
+"""Rules, and how a run of one reaches its verdict."""

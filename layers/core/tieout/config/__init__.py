@@ -1,0 +1,1 @@
+"""What users configure: its shared field types, its validation and its catalog."""

@@ -1,0 +1,1 @@
+"""Jobs that other systems run: their events, notifications and gates."""

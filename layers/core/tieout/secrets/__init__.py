@@ -1,0 +1,1 @@
+"""Secrets: typed once, stored encrypted, never shown."""

@@ -1,0 +1,101 @@
+"""A secret field. Whatever prints or serialises one gets a placeholder, unless it asks for another form."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic_core import core_schema
+
+from tieout.config.problems import Path
+
+PLACEHOLDER = {"stored": True}
+MAX_BYTES = 4096  # the most that KMS encrypts
+
+# Pydantic contexts: the CLI sends secrets as typed, and only the store reads and writes the sealed form.
+AS_TYPED = {"secrets": "typed"}
+AS_SEALED = {"secrets": "sealed"}
+
+_ARN = re.compile(r"arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:([\w/+=.@-]+)", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Sealed:
+    ciphertext: str
+    fingerprint: str  # keyed, so that `apply` sees an unchanged secret without the right to decrypt it
+    origin: str | None = None  # for a URL: its scheme, host and port, to which other secrets are bound
+
+
+@dataclass
+class Secret:
+    """Typed (`text`), kept in Secrets Manager (`arn`), encrypted (`sealed`), or none of these: "keep the stored one"."""
+
+    text: str | None = field(default=None, repr=False)
+    arn: str | None = None
+    sealed: Sealed | None = field(default=None, repr=False)
+
+    def reveal(self) -> str:
+        if self.text is None:
+            raise LookupError("this secret has not been opened")
+        return self.text
+
+    @property
+    def is_placeholder(self) -> bool:
+        return self.text is None and self.arn is None and self.sealed is None
+
+    def belongs_to(self, project: str) -> bool:
+        match = _ARN.fullmatch(self.arn or "")
+        return match is not None and match[1].startswith(f"tieout/{project}/")
+
+    @classmethod
+    def _parse(cls, value: Any, info: core_schema.ValidationInfo) -> "Secret":
+        match value:
+            case Secret():
+                return value
+            case str() | int() if not isinstance(value, bool):
+                if len(str(value).encode(errors="replace")) > MAX_BYTES:
+                    raise ValueError(f"a secret is at most {MAX_BYTES} bytes")
+                return cls(text=str(value))
+            case {"secret": str(arn), **rest} if not rest:
+                if not _ARN.fullmatch(arn):
+                    raise ValueError("must be a full ARN: arn:aws:secretsmanager:REGION:ACCOUNT:secret:NAME")
+                return cls(arn=arn)
+            case {"stored": True | "true", **rest} if not rest:
+                return cls()
+            case dict() if info.context == AS_SEALED:
+                return cls(sealed=Sealed(**value))
+        raise ValueError("must be text, {secret: ARN}, or {stored: true} to keep the stored value")
+
+    def _serialise(self, info: core_schema.SerializationInfo) -> Any:
+        if self.arn:
+            return {"secret": self.arn}
+        if info.context == AS_SEALED and self.sealed:
+            return vars(self.sealed)
+        if info.context == AS_TYPED and self.text is not None:
+            return self.text
+        return PLACEHOLDER
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _type: Any, _handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        serialiser = core_schema.plain_serializer_function_ser_schema(cls._serialise, info_arg=True)
+        return core_schema.with_info_plain_validator_function(cls._parse, serialization=serialiser)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, _schema: Any, _handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        def only(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+            return {"type": "object", "properties": {name: schema}, "required": [name], "additionalProperties": False}
+
+        return {"anyOf": [{"type": "string"}, only("secret", {"type": "string"}), only("stored", {"const": True})]}
+
+
+def secrets_in(value: object, path: Path = ()) -> Iterator[tuple[Path, Secret]]:
+    """Every secret under a model. Entries of a list go by their name, so that reordering them changes nothing."""
+    if isinstance(value, Secret):
+        yield path, value
+    elif isinstance(value, BaseModel):
+        for name, child in value:
+            yield from secrets_in(child, (*path, name))
+    elif isinstance(value, list):
+        for position, child in enumerate(value):
+            yield from secrets_in(child, (*path, getattr(child, "name", position)))
