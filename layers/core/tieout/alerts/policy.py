@@ -1,12 +1,40 @@
 """A rule's `alert`: whom to tell, and how insistently."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from tieout.config.fields import MessageTemplate, Name, OneOrMore, Spec
+from tieout.alerts.quiet_hours import QuietHours
+from tieout.config.fields import MessageTemplate, Spec
+from tieout.people.audience import Audience
+
+_MOST_TIMES = 100
+
+
+def _count_or_until_ack(value: object) -> int | str:
+    text = str(value).strip().lower()
+    if text == "until_ack":
+        return text
+    if text.isdecimal() and 1 <= int(text) <= _MOST_TIMES:
+        return int(text)
+    raise ValueError(f"must be a number from 1 to {_MOST_TIMES}, or until_ack")
 
 
 class AlertPolicy(Spec):
-    to: Annotated[list[Name], OneOrMore, Field(max_length=50)] = []
+    to: Audience = []
+    times: Annotated[int | Literal["until_ack"], BeforeValidator(_count_or_until_ack)] = 1
+    every_minutes: Annotated[int, Field(ge=1, le=24 * 60)] = 5
+    quiet_hours: QuietHours = []
+    urgent: bool = False
     message: MessageTemplate | None = None
+
+    @property
+    def until_ack(self) -> bool:
+        return self.urgent or self.times == "until_ack"
+
+    def with_default(self, default: "AlertPolicy | None") -> "AlertPolicy":
+        """A policy that names nobody is the project's default, but for what it does set."""
+        if self.to or default is None:
+            return self
+        own = {name: getattr(self, name) for name in self.model_dump(exclude_defaults=True)}
+        return default.model_copy(update=own)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta, tzinfo
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
 
 from tieout.checks.period import DAY, HOUR, MINUTE, MONTH, Period, elapse, first_of_month
 from tieout.config.problems import suggest
@@ -105,3 +107,12 @@ def _read(placeholder: re.Match[str]) -> tuple[_Variable, int]:
     if name not in _VARIABLES:
         raise ValueError(f"unknown variable ${{{name}}}; {suggest(name, _VARIABLES)}")
     return _VARIABLES[name], int(sign + count) if sign else 0
+
+
+def _check_time(text: str) -> str:
+    parse_time(text, UTC)
+    return text
+
+
+# Kept as typed, because the zone that it is local to is known only later.
+TimeText = Annotated[str, AfterValidator(_check_time)]

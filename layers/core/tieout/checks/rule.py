@@ -1,6 +1,6 @@
 """A rule: two queries, and what must agree between them."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Annotated, Literal, Self
 
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_
 from tieout.alerts.policy import AlertPolicy
 from tieout.checks.business_time import finest_grain, has_variables, render_sql
 from tieout.checks.metric import ColumnPair, Metric
-from tieout.checks.period import DAY, Period, PeriodField
+from tieout.checks.period import DAY, Period, PeriodField, elapse
 from tieout.checks.trigger import Trigger
 from tieout.config.fields import Description, Name, OneOrMore, Spec, ZoneName, at_most_bytes
 from tieout.config.problems import InvalidInput
@@ -46,6 +46,11 @@ class Query(Spec):
     sql: Annotated[str, at_most_bytes(64 * 1024), AfterValidator(_check_sql)]
 
 
+class Recheck(Spec):
+    times: Annotated[int, Field(ge=1, le=10)] = 1
+    after_minutes: Annotated[int, Field(ge=0, le=12 * 60)] = 5
+
+
 class Rule(Spec):
     description: Description | None = None
     owner: Annotated[str, Field(max_length=256)] | None = None
@@ -60,6 +65,8 @@ class Rule(Spec):
     timeout_seconds: Annotated[int, Field(ge=1, le=MAX_QUERY_SECONDS)] = 300
     timezone: ZoneName | None = None
     period: PeriodField | None = None
+    delay_minutes: Annotated[int, Field(ge=0, le=24 * 60)] = 0
+    recheck: Recheck | None = None
     trigger: Trigger = Field(default_factory=Trigger)
     alert: AlertPolicy | None = None
 
@@ -82,6 +89,10 @@ class Rule(Spec):
         return self.trigger.strength == "strong" if self.require_rows is None else self.require_rows
 
     @property
+    def delay(self) -> timedelta:
+        return timedelta(minutes=self.delay_minutes)
+
+    @property
     def depends_on_time(self) -> bool:
         return has_variables(self.source.sql) or has_variables(self.target.sql)
 
@@ -90,8 +101,8 @@ class Rule(Spec):
         return self.period or self.trigger.interval() or finest_grain(self.source.sql, self.target.sql) or DAY
 
     def assumed_business_time(self, moment: datetime) -> datetime:
-        """The business time when nobody gives one. `moment` is the slot or event time, in the rule's zone."""
-        return self.effective_period.last_whole_before(moment)
+        """For a run by hand at `moment`, in the rule's zone: the last whole period that has had time to arrive."""
+        return self.effective_period.last_whole_before(elapse(moment, -self.delay))
 
     def sql_at(self, side: Side, business_time: datetime) -> str:
         return render_sql(self.query(side).sql, business_time, self.effective_period)

@@ -5,7 +5,7 @@ from datetime import time
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, model_validator
 
 from tieout.config.problems import InvalidInput, Problem, reporting_problems, suggest
 
@@ -69,6 +69,19 @@ def parse_clock_time(value: object) -> time:
     raise ValueError("must be a time of day from 00:00 to 23:59")
 
 
+def _check_email(address: str) -> str:
+    if len(address) > 254 or not re.fullmatch(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(\.[\w-]+)+", address.strip(), re.ASCII):
+        raise ValueError("must be one email address, such as name@example.com")
+    return address.strip()
+
+
+def _check_phone(number: str) -> str:
+    digits = re.sub(r"[ ().-]", "", number)
+    if not re.fullmatch(r"\+[1-9][0-9]{6,14}", digits):
+        raise ValueError("must be a phone number with its country code, such as +15555550100")
+    return digits
+
+
 def at_most_bytes(limit: int) -> AfterValidator:
     def check(text: str) -> str:
         if len(text.encode()) > limit:
@@ -90,3 +103,6 @@ MessageTemplate = Annotated[str, at_most_bytes(16 * 1024)]
 ClockTime = Annotated[
     time, BeforeValidator(parse_clock_time), PlainSerializer(lambda at: f"{at:%H:%M}", return_type=str)
 ]
+EmailAddress = Annotated[str, AfterValidator(_check_email)]
+PhoneNumber = Annotated[str, AfterValidator(_check_phone)]
+FeishuId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,128}$")]

@@ -1,9 +1,9 @@
-"""A secret field. Whatever prints or serialises one gets a placeholder, unless it asks for another form."""
+"""A secret field. Whatever prints or serialises one gets a placeholder."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from pydantic import BaseModel, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import core_schema
@@ -13,27 +13,24 @@ from tieout.config.problems import Path
 PLACEHOLDER = {"stored": True}
 MAX_BYTES = 4096  # the most that KMS encrypts
 
-# Pydantic contexts: the CLI sends secrets as typed, and only the store reads and writes the sealed form.
-AS_TYPED = {"secrets": "typed"}
+# The pydantic context of the store, which alone reads and writes the sealed form.
 AS_SEALED = {"secrets": "sealed"}
 
 _ARN = re.compile(r"arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:([\w/+=.@-]+)", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Sealed:
-    ciphertext: str
-    fingerprint: str  # keyed, so that `apply` sees an unchanged secret without the right to decrypt it
-    origin: str | None = None  # for a URL: its scheme, host and port, to which other secrets are bound
-
-
-@dataclass
+@dataclass(repr=False)
 class Secret:
-    """Typed (`text`), kept in Secrets Manager (`arn`), encrypted (`sealed`), or none of these: "keep the stored one"."""
+    """Typed (`text`), kept in Secrets Manager (`arn`), encrypted (`ciphertext`), or none: "keep the stored one"."""
 
-    text: str | None = field(default=None, repr=False)
+    text: str | None = None
     arn: str | None = None
-    sealed: Sealed | None = field(default=None, repr=False)
+    ciphertext: str | None = None
+    fingerprint: str | None = None  # keyed, so that `apply` sees an unchanged secret without the right to decrypt it
+    origin: str | None = None  # of a URL: its scheme, host and port, to which other secrets are bound
+
+    def __repr__(self) -> str:
+        return "Secret()"
 
     def reveal(self) -> str:
         if self.text is None:
@@ -42,19 +39,19 @@ class Secret:
 
     @property
     def is_placeholder(self) -> bool:
-        return self.text is None and self.arn is None and self.sealed is None
+        return self.text is None and self.arn is None and self.ciphertext is None
 
     def belongs_to(self, project: str) -> bool:
         match = _ARN.fullmatch(self.arn or "")
         return match is not None and match[1].startswith(f"tieout/{project}/")
 
     @classmethod
-    def _parse(cls, value: Any, info: core_schema.ValidationInfo) -> "Secret":
+    def parse(cls, value: Any, info: core_schema.ValidationInfo) -> "Secret":
         match value:
             case Secret():
                 return value
             case str() | int() if not isinstance(value, bool):
-                if len(str(value).encode(errors="replace")) > MAX_BYTES:
+                if len(str(value).encode()) > MAX_BYTES:
                     raise ValueError(f"a secret is at most {MAX_BYTES} bytes")
                 return cls(text=str(value))
             case {"secret": str(arn), **rest} if not rest:
@@ -64,22 +61,20 @@ class Secret:
             case {"stored": True | "true", **rest} if not rest:
                 return cls()
             case dict() if info.context == AS_SEALED:
-                return cls(sealed=Sealed(**value))
+                return cls(**value)
         raise ValueError("must be text, {secret: ARN}, or {stored: true} to keep the stored value")
 
     def _serialise(self, info: core_schema.SerializationInfo) -> Any:
         if self.arn:
             return {"secret": self.arn}
-        if info.context == AS_SEALED and self.sealed:
-            return vars(self.sealed)
-        if info.context == AS_TYPED and self.text is not None:
-            return self.text
+        if info.context == AS_SEALED and self.ciphertext:
+            return {"ciphertext": self.ciphertext, "fingerprint": self.fingerprint, "origin": self.origin}
         return PLACEHOLDER
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _type: Any, _handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
         serialiser = core_schema.plain_serializer_function_ser_schema(cls._serialise, info_arg=True)
-        return core_schema.with_info_plain_validator_function(cls._parse, serialization=serialiser)
+        return core_schema.with_info_plain_validator_function(cls.parse, serialization=serialiser)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, _schema: Any, _handler: GetJsonSchemaHandler) -> dict[str, Any]:
@@ -99,3 +94,8 @@ def secrets_in(value: object, path: Path = ()) -> Iterator[tuple[Path, Secret]]:
     elif isinstance(value, list):
         for position, child in enumerate(value):
             yield from secrets_in(child, (*path, getattr(child, "name", position)))
+
+
+class HoldsSecrets(Protocol):
+    def secret_binding(self) -> str:
+        """Where the secrets go. They are encrypted for it, and cannot be kept when it changes."""

@@ -1,0 +1,1 @@
+"""Users, and who of them is on call."""
