@@ -32,6 +32,18 @@ class Difference(_Report):
     diff: str | None = None
 
 
+class RowCounts(_Report):
+    source: int
+    target: int
+
+
+class MetricValues(_Report):
+    metric: str
+    source: str | None = None
+    target: str | None = None
+    diff: str | None = None
+
+
 class Findings(_Report):
     status: Status
     error: str | None = None
@@ -39,6 +51,8 @@ class Findings(_Report):
     differences: list[Difference] = []  # the 100 largest
     empty: bool = False
     notes: list[str] = []
+    rows: RowCounts | None = None
+    metrics: list[MetricValues] = []  # of a rule without dimensions, whether they differ or not; the first 50
 
 
 class RunReport(Findings):

@@ -1,0 +1,174 @@
+"""Compares the two sides of a rule, row for row."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import tzinfo
+from decimal import Decimal, localcontext
+from itertools import compress
+from operator import ne
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, TextIO
+
+from tieout.checks.differences import UNMEASURABLE, Differences, Found, displayed, displayed_gap
+from tieout.checks.failure import CheckError
+from tieout.checks.layout import Layout, blaming
+from tieout.checks.partitions import Partition, Partitions, columns_of, fold_case, partition_count
+from tieout.checks.report import Findings, Groups, MetricValues, RowCounts
+from tieout.checks.rows import NULL, Manifest
+from tieout.checks.rule import SIDES, Rule, Side
+from tieout.checks.values import EXACT
+
+_SPILL_AFTER_BYTES = 8 * 1024 * 1024
+_MOST_METRICS_SHOWN = 50
+_MOST_FLOAT_NOTES = 5
+
+
+def compare(
+    rule: Rule,
+    source: tuple[Manifest, BinaryIO],
+    target: tuple[Manifest, BinaryIO],
+    zone: tzinfo,
+    csv: TextIO | None = None,
+) -> Findings:
+    """`zone` is the rule's. `csv`, opened with `newline=""`, gets every difference; after an error, discard it."""
+    stored = dict(zip(SIDES, (source, target), strict=True))
+    manifests = {side: manifest for side, (manifest, _) in stored.items()}
+    count = partition_count(manifests.values())
+    try:
+        layout = Layout(rule, manifests, zone)
+        with localcontext(EXACT), SpooledTemporaryFile(_SPILL_AFTER_BYTES) as spill:
+            sides = {side: Partitions(layout, side, count, spill) for side in SIDES}
+            for side in SIDES:
+                with blaming(side, rule):
+                    sides[side].fill(*stored[side])
+            comparison = _Comparison(layout, csv)
+            for number in range(count):
+                comparison.add(sides["source"].load(number), sides["target"].load(number))
+            return comparison.findings(RowCounts(source=source[0].rows, target=target[0].rows))
+    except CheckError as error:
+        return Findings(status="error", error=error.message)
+
+
+class _Comparison:
+    def __init__(self, layout: Layout, csv: TextIO | None) -> None:
+        self._layout, self._tests = layout, layout.tests
+        self._differences = Differences(layout.key_names, [test.name for test in self._tests], csv)
+        self._counts: Counter[str] = Counter()
+        self._skips_equal_rows = all(test.meeting.same_spelling_is_same_value for test in self._tests)
+        self._case_would_match = False
+        self._only_zeros = False
+        self._metric_values: list[MetricValues] = []
+
+    def add(self, source: Partition, target: Partition) -> None:
+        source_rows, target_rows = self._by_key(source, "source"), self._by_key(target, "target")
+        partners = list(map(target_rows.get, source.keys))
+        positions = range(len(partners))
+        suspects = list(compress(positions, map(ne, source.metrics, partners)) if self._skips_equal_rows else positions)
+        source_only = [at for at in suspects if partners[at] is None]
+        target_only = []
+        if len(target_rows) > len(source_rows) - len(source_only):
+            target_only = [at for at, key in enumerate(target.keys) if key not in source_rows]
+        paired = [at for at in suspects if partners[at] is not None] if source_only else suspects
+
+        self._counts["paired"] += len(source_rows) - len(source_only)
+        self._compare_metrics(source, paired, [partners[at] or b"" for at in paired])
+        self._add_unmatched(source, source_only, "source")
+        self._add_unmatched(target, target_only, "target")
+        if source_only and target_only and not self._case_would_match and not self._layout.rule.ignore_case:
+            folded = {fold_case(source.keys[at]) for at in source_only}
+            self._case_would_match = any(fold_case(target.keys[at]) in folded for at in target_only)
+        if not self._layout.keys and source.metrics:
+            self._describe_only_row(source.metrics[0], target.metrics[0])
+
+    def _by_key(self, partition: Partition, side: Side) -> Mapping[bytes, bytes]:
+        rows = dict(zip(partition.keys, partition.metrics, strict=True))
+        if len(rows) < len(partition.keys):
+            key, times = Counter(partition.keys).most_common(1)[0]
+            cells = map(displayed, partition.labels[partition.keys.index(key)].split(b"\t"))
+            named = zip(self._layout.key_names, cells, strict=True)
+            label = ", ".join(f"{name}={'NULL' if cell is None else repr(cell)}" for name, cell in named)
+            with blaming(side, self._layout.rule):
+                raise CheckError(f"the key {label[:600]} is repeated: it occurs {times} times, and must be unique")
+        return rows
+
+    def _compare_metrics(self, source: Partition, positions: list[int], partners: list[bytes]) -> None:
+        width, labels = len(self._tests), [source.labels[at] for at in positions]
+        lefts, rights = columns_of([source.metrics[at] for at in positions], width), columns_of(partners, width)
+        differing: set[int] = set()
+        for number, (test, left, right) in enumerate(zip(self._tests, lefts, rights, strict=True)):
+            gaps = dict(test.differences(left, right))
+            differing.update(gaps)
+            self._differences.add(
+                [
+                    (
+                        UNMEASURABLE if gap is None else -abs(gap),
+                        labels[at],
+                        number,
+                        "different",
+                        left[at],
+                        right[at],
+                        gap,
+                    )
+                    for at, gap in gaps.items()
+                ]
+            )
+        self._counts["different"] += len(differing)
+
+    def _add_unmatched(self, partition: Partition, positions: list[int], side: Side) -> None:
+        """A group on one side only is one difference, as large as its largest number."""
+        self._counts[side] += len(positions)
+        columns = columns_of([partition.metrics[at] for at in positions], len(self._tests))
+        largest = [(Decimal(0), 0)] * len(positions)
+        for number, (test, cells) in enumerate(zip(self._tests, columns, strict=True)):
+            if test.meeting.domain == "number":
+                largest = [
+                    best if isinstance(value, bytes) or -abs(value) >= best[0] else (-abs(value), number)
+                    for best, value in zip(largest, test.meeting.values(cells, side), strict=True)
+                ]
+        found: list[Found] = [
+            (rank, partition.labels[at], number, "only_in_source", columns[number][row], None, None)
+            if side == "source"
+            else (rank, partition.labels[at], number, "only_in_target", None, columns[number][row], None)
+            for row, (at, (rank, number)) in enumerate(zip(positions, largest, strict=True))
+        ]
+        self._differences.add(found)
+
+    def _describe_only_row(self, source: bytes, target: bytes) -> None:
+        self._only_zeros = True
+        for test, left, right in zip(self._tests, source.split(b"\t"), target.split(b"\t"), strict=True):
+            (before,), (after,) = test.meeting.values([left], "source"), test.meeting.values([right], "target")
+            nothing = (NULL, 0) if test.meeting.domain == "number" else (NULL, b"0")
+            self._only_zeros &= before in nothing and after in nothing
+            gap = after - before if isinstance(before, Decimal) and isinstance(after, Decimal) else None
+            self._metric_values.append(
+                MetricValues(metric=test.name, source=displayed(left), target=displayed(right), diff=displayed_gap(gap))
+            )
+
+    def findings(self, rows: RowCounts) -> Findings:
+        counts = self._counts
+        if (counts["paired"] + counts["source"], counts["paired"] + counts["target"]) != (rows.source, rows.target):
+            raise CheckError("not every row that was read was compared")
+        groups = Groups(
+            total=counts["paired"] + counts["source"] + counts["target"],
+            matched=counts["paired"] - counts["different"],
+            different=counts["different"],
+            only_in_source=counts["source"],
+            only_in_target=counts["target"],
+        )
+        agree = groups.matched == groups.total
+        empty = agree and (groups.total == 0 or self._only_zeros)
+        lacks_rows = empty and self._layout.rule.needs_rows
+        notes = [test.note() for test in self._tests if test.suggests_tolerance][:_MOST_FLOAT_NOTES]
+        if self._case_would_match:
+            notes.append("Some unmatched keys differ only by case; `ignore_case: true` would join them.")
+        if empty:
+            notes.append("Both sides are empty" + (", and the rule requires rows." if lacks_rows else "."))
+        return Findings(
+            status="passed" if agree and not lacks_rows else "failed",
+            groups=groups,
+            differences=self._differences.largest(),
+            empty=empty,
+            notes=notes,
+            rows=rows,
+            metrics=self._metric_values[:_MOST_METRICS_SHOWN],
+        )

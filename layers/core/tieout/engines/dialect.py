@@ -1,0 +1,73 @@
+"""How an engine's SQL splits into tokens, and what in it could get round a guard."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from sqlparse import tokens as types
+from sqlparse.lexer import Lexer
+
+TokenKind = Literal["word", "name", "string", "comment", "symbol"]
+
+_KINDS: dict[object, TokenKind] = {
+    types.Keyword: "word",
+    types.Name: "name",
+    types.String: "string",
+    types.Comment: "comment",
+}
+WORD_CHARACTER = r"(?:[\w$]|[^\x00-\x7f])"
+
+
+def quoted(mark: str, *, backslash_escapes: bool = False) -> str:
+    inside = rf"[^{mark}\\]|\\[\s\S]" if backslash_escapes else f"[^{mark}]"
+    return f"{mark}(?:{inside}|{mark}{mark})*+{mark}"
+
+
+class Token(NamedTuple):
+    kind: TokenKind  # a `word` may be a keyword; a `name` is quoted
+    text: str
+    start: int
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Its fields are regular expressions. Quotes and comments must end just where the server ends them."""
+
+    version_query: str
+    strings: str
+    names: str
+    line_comment: str
+    refused_functions: str
+    guarded_variables: str = "(?!)"
+    variable_name: str = r"[A-Za-z_]\w*"
+    nests_comments: bool = False
+
+    def guards(self, variable: str) -> bool:
+        return re.fullmatch(self.guarded_variables, variable, re.IGNORECASE) is not None
+
+    def tokens(self, sql: str) -> Iterator[Token]:
+        start = 0
+        for token_type, text in self._lexer.get_tokens(sql):  # type: ignore[no-untyped-call]
+            if token_type is not types.Whitespace:
+                yield Token(_KINDS.get(token_type, "symbol"), text, start)
+            start += len(text)
+
+    @cached_property
+    def _lexer(self) -> Lexer:
+        # sqlparse's own table blends all dialects, so it would take for a string or comment what a server runs.
+        lexer = Lexer()
+        lexer.clear()  # type: ignore[no-untyped-call]
+        lexer.set_SQL_REGEX(  # type: ignore[no-untyped-call]
+            [
+                (r"[ \t\r\n\f\v]+", types.Whitespace),
+                (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
+                (self.strings, types.String),
+                (self.names, types.Name),
+                (r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|(?-i:\\N)", types.Number),
+                (rf"(?!\$){WORD_CHARACTER}+", types.Keyword),
+                (r"/\*|[\s\S]", types.Punctuation),
+            ]
+        )
+        return lexer

@@ -1,0 +1,109 @@
+"""MySQL and MariaDB. Which of the two a server is, it says itself."""
+
+import re
+from collections.abc import Iterator
+from struct import Struct
+from typing import Any
+
+from pymysql.constants import FIELD_TYPE
+
+from tieout.checks.failure import CheckError
+from tieout.engines.columns import Batch, Kind, Respell, strip_padding
+from tieout.engines.dialect import Dialect
+from tieout.engines.mysql_protocol import GUARDED_VARIABLES, NAMES, NO_ROW_LIMIT, STRINGS, MySqlProtocolConnection
+
+_SINGLE = Struct("f")
+
+
+class MySqlConnection(MySqlProtocolConnection):
+    dialect = Dialect(
+        version_query="SELECT VERSION()",
+        strings=STRINGS,
+        names=NAMES,
+        line_comment=r"(?:#|--(?=[\x00-\x20\x7f]|\Z))[^\n]*",
+        refused_functions="load_file|get_lock|release_lock|release_all_locks|nextval|setval|sys_exec|sys_eval",
+        guarded_variables=f"{GUARDED_VARIABLES}|max_execution_time|max_statement_time|(tx|transaction)_(read_only|isolation)"
+        "|max_error_count|sql_notes|max_recursive_iterations|max_sort_length",
+    )
+    _fixed_offset: bytes | None = None
+
+    def prepare(self) -> None:
+        self.set_source_variables()
+        seconds = self.terms.timeout_seconds
+        is_mariadb = "mariadb" in self._db.get_server_info().lower()
+        limit = f"max_statement_time = {seconds}" if is_mariadb else f"max_execution_time = {seconds * 1000}"
+        self.ask(f"SET SESSION {limit}, sql_select_limit = {NO_ROW_LIMIT}, sql_notes = 0")
+        self.ask("SET SESSION TRANSACTION READ ONLY")  # unlike START TRANSACTION READ ONLY, this stops DDL too
+        self._set_zone()
+
+    def _set_zone(self) -> None:
+        now = self.terms.local_time
+        offset = f"{now:%z}"[:3] + ":" + f"{now:%z}"[3:5]
+        if str(now.tzinfo) == "UTC":
+            self.set_variable("time_zone", offset)
+        elif not self.set_if_known("time_zone", str(now.tzinfo)):  # many servers have no table of zones
+            self.set_variable("time_zone", offset)
+            self._fixed_offset = offset.encode()
+
+    def run(self, sql: str) -> Iterator[Batch]:
+        self._check_escapes(sql)
+        self._check_zone_names(sql)
+        fields = self.send(sql)
+        if any(map(_conversion, fields)):
+            self._send_again_converted(sql, fields)
+        return self.read(fields)
+
+    def _send_again_converted(self, sql: str, fields: list[Any]) -> None:
+        self.stop()
+        self.close()
+        self.open()
+        self.prepare()
+        selected = ", ".join(f"`{field.name.replace('`', '``')}`{_conversion(field)}" for field in fields)
+        resent = self.send(f"SELECT {selected} FROM (\n{sql}\n) AS original")
+        for position, field in enumerate(fields):
+            if field.type_code != FIELD_TYPE.FLOAT:
+                resent[position].name = field.name
+                fields[position] = resent[position]
+
+    def _check_escapes(self, sql: str) -> None:
+        """Under these modes the server may end a string where the guard did not."""
+        if re.search(r"""\\['"]""", sql):
+            modes = self.ask("SELECT @@SESSION.sql_mode")[0][0].split(",")
+            if "NO_BACKSLASH_ESCAPES" in modes or ("ANSI_QUOTES" in modes and '\\"' in sql):
+                raise CheckError("under this server's sql_mode, the SQL cannot have a backslash before a quote")
+
+    def _check_zone_names(self, sql: str) -> None:
+        """CONVERT_TZ gives NULL, and no warning, for a zone that the server does not know."""
+        for call in re.findall(r"CONVERT_TZ\s*\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)", sql, re.IGNORECASE):
+            for zone in re.findall(r""",\s*['"]([A-Za-z][\w/+-]*)['"]\s*(?=,[^()]*$|$)""", call):
+                if self.ask("SELECT CONVERT_TZ('2020-01-01', '+00:00', %s)", zone)[0][0] is None:
+                    raise CheckError(f"the server does not know the time zone {zone}, so CONVERT_TZ would give NULL")
+
+    def kind_of(self, field: Any) -> tuple[Kind, Respell | None]:
+        if field.type_code == FIELD_TYPE.FLOAT:
+            return "float", _shortest_single
+        if field.type_code == FIELD_TYPE.BIT and field.length == 1:  # as a byte, or as a digit
+            return "boolean", lambda cell: b"%d" % (cell[-1] & 1)
+        if field.type_code == FIELD_TYPE.BIT:
+            return "integer", lambda cell: b"%d" % int.from_bytes(cell)
+        if field.type_code == FIELD_TYPE.TIMESTAMP and (offset := self._fixed_offset):
+            return "instant", lambda cell: cell if cell.startswith(b"0000") else cell + offset
+        kind, spelling = super().kind_of(field)
+        return kind, strip_padding if kind == "text" and field.type_code == FIELD_TYPE.STRING else spelling
+
+
+def _conversion(field: Any) -> str:
+    """What to add to a column whose values the server would not send faithfully."""
+    if field.type_code == FIELD_TYPE.FLOAT:
+        return " + 0e0"  # a FLOAT is cut to six digits, so 1234567 and 1234568 would agree
+    if field.type_code == FIELD_TYPE.BIT and field.length > 1 and not field.org_table:
+        return " + 0"  # a computed BIT comes as bytes or as digits, and nothing says which
+    return ""
+
+
+def _shortest_single(cell: bytes) -> bytes:
+    """The fewest digits that name the same 32-bit float."""
+    value = float(cell)
+    bits = _SINGLE.pack(value)
+    spellings = (b"%.*g" % (digits, value) for digits in range(6, 10))
+    return next(spelling for spelling in spellings if _SINGLE.pack(float(spelling)) == bits)

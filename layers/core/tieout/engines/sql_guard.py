@@ -1,0 +1,121 @@
+"""Refuses SQL that could do more than read. It looks at tokens only: the server gets the text as it was written."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tieout.engines.columns import clip
+from tieout.engines.dialect import Dialect, Token
+from tieout.engines.registry import connection_class
+
+_READS = {"SELECT", "VALUES", "TABLE"}
+_WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE"}
+_UNCLOSED = {"'", '"', "`", "/*"}
+_REFUSED_PHRASES = {
+    "INTO": "writes the result somewhere",
+    "INSERT OVERWRITE": "writes",
+    "NEXT VALUE FOR": "advances a sequence",
+    "FOR UPDATE": "takes locks",
+    "FOR SHARE": "takes locks",
+    "FOR KEY SHARE": "takes locks",
+    "FOR NO KEY UPDATE": "takes locks",
+    "LOCK IN SHARE MODE": "takes locks",
+    "USING <string>": "runs a script on the cluster",
+}
+
+
+def check_read_only(sql: str, engine: str) -> None:
+    """Raises ValueError, with the cause, unless `sql` is one statement that only reads."""
+    if "\0" in sql:
+        raise ValueError("the SQL contains a NUL character")
+    dialect = connection_class(engine).dialect
+    tokens = _statement(sql, dialect)
+    words = list(_keywords(tokens))
+    first = next((word for word in words if word != "("), "")
+    if first not in {*_READS, "WITH", "FROM"}:
+        found = clip(tokens[words.index(first)].text, 40) if first else "nothing"
+        raise ValueError(f"the SQL must be a query that starts with SELECT or WITH; found {found}")
+    _check_with_clauses(words)
+    _check_phrases(words)
+    _check_calls(tokens, dialect)
+
+
+def without_terminator(sql: str, dialect: Dialect) -> str:
+    """The text up to the statement's last token. Some servers refuse a final semicolon, or a comment after it."""
+    last = _statement(sql, dialect)[-1]
+    return sql[: last.start + len(last.text)]
+
+
+def _statement(sql: str, dialect: Dialect) -> list[Token]:
+    tokens = []
+    for token in dialect.tokens(sql):
+        if token.kind == "comment":
+            _check_comment(token.text, dialect)
+        elif token.text in _UNCLOSED:
+            raise ValueError(f"the SQL has a {token.text} that is never closed")
+        else:
+            tokens.append(token)
+    while tokens and tokens[-1].text == ";":
+        tokens.pop()
+    if any(token.text == ";" for token in tokens):
+        raise ValueError("the SQL must be a single statement; found a second one after ';'")
+    return tokens
+
+
+def _check_comment(comment: str, dialect: Dialect) -> None:
+    if re.match(r"/\*M?!", comment, re.IGNORECASE):
+        raise ValueError("the SQL cannot have an executable comment, /*! ... */")
+    if comment.startswith("/*") and dialect.nests_comments and "/*" in comment[2:]:
+        raise ValueError("the SQL cannot have a comment inside a comment")
+    if re.search(r"\r[^\r\n]", comment) and not comment.startswith("/*"):
+        raise ValueError("the SQL has a lone carriage return in a comment, which servers read in different ways")
+    if re.match(r"/\*\s*\+", comment):
+        if "\\" in comment:
+            raise ValueError("the SQL cannot have a backslash in a hint")
+        for name in re.findall(r"""(\w+)['"`]?\s*[=(]""", comment):
+            if dialect.guards(name):
+                raise ValueError(f"the SQL cannot set {name} in a hint: Tieout's limits or verdicts rest on it")
+
+
+def _keywords(tokens: list[Token]) -> Iterator[str]:
+    """Each token in upper case, or as <name> or <string> where it cannot be a keyword."""
+    previous = ""
+    for token in tokens:
+        if token.kind in ("name", "string"):
+            previous = f"<{token.kind}>"
+        else:
+            previous = "<name>" if token.kind == "word" and previous in (".", "AS") else token.text.upper()
+        yield previous
+
+
+def _check_with_clauses(words: list[str]) -> None:
+    """A write can start only after a WITH list or inside one. Anywhere else, its keyword is a column or function."""
+    in_with_list = [False]  # for each open bracket
+    for previous, word, following in zip(["(", *words], words, [*words[1:], ""], strict=False):
+        if word == "(":
+            in_with_list.append(False)
+        elif word == ")" and len(in_with_list) > 1:
+            in_with_list.pop()
+        elif word == "WITH" and previous == "(":
+            in_with_list[-1] = True
+        elif word in _READS:
+            in_with_list[-1] = False
+        elif word in _WRITES:
+            follows_list = in_with_list[-1] and previous not in ("WITH", "RECURSIVE", ",")
+            opens_entry = previous == "(" and in_with_list[-2:-1] == [True] and following not in (",", ")")
+            if follows_list or opens_entry:
+                raise ValueError(f"the SQL can only read, but has {word} after WITH")
+
+
+def _check_phrases(words: list[str]) -> None:
+    text = f" {' '.join(words)} "
+    for phrase, effect in _REFUSED_PHRASES.items():
+        if f" {phrase} " in text:
+            raise ValueError(f"the SQL can only read, but {phrase.removesuffix(' <string>')} {effect}")
+
+
+def _check_calls(tokens: list[Token], dialect: Dialect) -> None:
+    for token, following in pairwise(tokens):
+        name = token.text.strip('"`[]')
+        if following.text == "(" and re.fullmatch(dialect.refused_functions, name, re.IGNORECASE):
+            raise ValueError(f"the SQL can only read tables, but {name}() reaches beyond them")

@@ -1,0 +1,62 @@
+"""SQLite, for `tieout check` and the local stack."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+from types import NoneType
+
+from tieout.checks.failure import CheckError
+from tieout.engines.columns import MAX_ROW_BYTES, Batch, Column, Kind
+from tieout.engines.connection import Connection
+from tieout.engines.dialect import Dialect, quoted
+
+_BATCH_ROWS = 1000
+
+
+class SqliteConnection(Connection):
+    dialect = Dialect(
+        version_query="SELECT sqlite_version()",
+        strings=quoted("'"),
+        names="|".join((quoted('"'), quoted("`"), r"\[[^\]]*\]")),
+        line_comment=r"--[^\n]*",
+        refused_functions="load_extension|readfile|writefile|fts3_tokenizer",
+        variable_name="(?!)",
+    )
+
+    def open(self) -> None:
+        path = Path(self.source.path or "").absolute()
+        if not path.is_file():
+            raise CheckError(f"cannot open the database: there is no file {path}", "unreachable")
+        self._db = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=self.terms.timeout_seconds)
+
+    def prepare(self) -> None:
+        self._db.text_factory = bytes
+        self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
+        self._db.execute("PRAGMA query_only = ON")
+
+    def run(self, sql: str) -> Iterator[Batch]:
+        cursor = self._db.execute(sql)
+        self.columns = [Column(name, "null") for name, *_ in cursor.description]
+        # Values have types here and columns do not, so a column's kind follows from what it has held.
+        held: list[set[type]] = [set() for _ in self.columns]
+        while rows := cursor.fetchmany(_BATCH_ROWS):
+            batch: Batch = []
+            for position, values in enumerate(zip(*rows, strict=True)):
+                held[position].update(map(type, values))
+                self.columns[position] = self.columns[position]._replace(kind=_kind(held[position] - {NoneType}))
+                batch.append([v if v is None or type(v) is bytes else repr(v).encode() for v in values])
+            yield batch
+
+    def stop(self) -> None:
+        self._db.interrupt()
+
+    def close(self) -> None:
+        self._db.close()
+
+
+def _kind(types: set[type]) -> Kind:
+    if bytes in types:
+        return "text"
+    if float in types:
+        return "number" if int in types else "float"
+    return "integer" if types else "null"
