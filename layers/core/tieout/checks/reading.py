@@ -24,7 +24,7 @@ def read_side(
     out: BinaryIO,
     progress: Callable[[int], None] | None = None,
 ) -> Manifest:
-    """Writes every row to `out`, or raises CheckError, within `rule.timeout_seconds` and 40 seconds more.
+    """Writes every row to `out`, or raises CheckError, within `rule.timeout_seconds` and 42 seconds more.
 
     `progress` gets the count of rows so far, several times a second. If it raises, the query is stopped.
     """

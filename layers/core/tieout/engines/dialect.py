@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 from sqlparse import tokens as types
 from sqlparse.lexer import Lexer
 
-TokenKind = Literal["word", "name", "string", "comment", "symbol"]
+TokenKind = Literal["word", "name", "string", "comment", "doubtful", "symbol"]
 
 _KINDS: dict[object, TokenKind] = {
     types.Keyword: "word",
     types.Name: "name",
     types.String: "string",
     types.Comment: "comment",
+    types.Error: "doubtful",
 }
 WORD_CHARACTER = r"(?:[\w$]|[^\x00-\x7f])"
 
@@ -42,7 +43,9 @@ class Dialect:
     refused_functions: str
     guarded_variables: str = "(?!)"
     variable_name: str = r"[A-Za-z_]\w*"
+    doubtful: str = "(?!)"  # what versions of the server read in different ways
     nests_comments: bool = False
+    runs_scripts: bool = False
 
     def guards(self, variable: str) -> bool:
         return re.fullmatch(self.guarded_variables, variable, re.IGNORECASE) is not None
@@ -63,6 +66,7 @@ class Dialect:
             [
                 (r"[ \t\r\n\f\v]+", types.Whitespace),
                 (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
+                (self.doubtful, types.Error),
                 (self.strings, types.String),
                 (self.names, types.Name),
                 (r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|(?-i:\\N)", types.Number),

@@ -9,6 +9,7 @@ from typing import Any
 
 import pymysql
 from pymysql.constants import CR, ER, FIELD_TYPE, FLAG
+from pymysql.cursors import DictCursor
 
 from tieout.checks.failure import CheckError
 from tieout.engines.columns import Batch, Column, Kind, Respell, respell
@@ -47,6 +48,7 @@ class _RefuseClearText:
 
 class MySqlProtocolConnection(Connection):
     _db: Any  # the stubs leave out the socket and the result's fields
+    _statement = ""
 
     def open(self) -> None:
         self._db = self.connect()
@@ -96,6 +98,7 @@ class MySqlProtocolConnection(Connection):
 
     def send(self, sql: str) -> list[Any]:
         """Starts a query, and returns the descriptions of its columns."""
+        self._statement = sql
         self._db.query(sql, unbuffered=True)
         result = self._db._result
         if not result.unbuffered_active:
@@ -136,13 +139,22 @@ class MySqlProtocolConnection(Connection):
     def stop(self) -> None:
         try:
             with closing(self.connect()) as other:
-                other.query(self.kill_statement())
+                self.kill(other)
         finally:
             if self._db._sock:
                 self._db._sock.shutdown(socket.SHUT_RDWR)
 
-    def kill_statement(self) -> str:
-        return f"KILL QUERY {self._db.thread_id()}"
+    def kill(self, other: Any) -> None:
+        """Behind a load balancer, `other` may have reached a server where our connection's id is someone else's."""
+        own_id = self._db.thread_id()
+        with suppress(pymysql.MySQLError), other.cursor(DictCursor) as cursor:
+            cursor.execute("SHOW PROCESSLIST")
+            for process in cursor:
+                # The list cuts a statement short, and garbles characters that its own charset lacks.
+                start = re.split(r"[?\\]|\.\.\.", process["Info"] or "")[0][:80].strip()
+                if int(process["Id"]) == own_id and not (process["Info"] and start in self._statement):
+                    return
+        other.query(f"KILL QUERY {own_id}")
 
     def close(self) -> None:
         self._db.close()

@@ -12,7 +12,7 @@ from tieout.engines.registry import connection_class
 from tieout.engines.source import Source
 
 PREVIEW_ROWS = 10
-_QUERY_SECONDS, _CONNECT_SECONDS = 11, 2
+_QUERY_SECONDS, _CONNECT_SECONDS = 10, 2
 
 
 class PreviewColumn(BaseModel):

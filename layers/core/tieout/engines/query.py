@@ -17,6 +17,7 @@ from tieout.secrets.scrub import scrub
 
 _RETRY_PAUSES = (0.25, 0.75, 2.0)
 _TICK_SECONDS = 0.2
+_CLOSE_SECONDS = 0.5
 
 
 class RunningQuery:
@@ -36,6 +37,7 @@ class RunningQuery:
         self._source, self._terms, self._on_tick = source, terms, on_tick
         self._results: Queue[Batch | CheckError | Literal["end"]] = Queue(maxsize=2)
         self._abandoned, self._released = Event(), Event()
+        self._talker = Thread(target=self._talk, daemon=True)
         self._sent = self._complete = False
         self._deadline = time.monotonic() + 3 * terms.connect_seconds
 
@@ -44,7 +46,7 @@ class RunningQuery:
         return self._connection.columns
 
     def __enter__(self) -> Self:
-        Thread(target=self._talk, daemon=True).start()
+        self._talker.start()
         return self
 
     def __iter__(self) -> Iterator[Batch]:
@@ -71,6 +73,7 @@ class RunningQuery:
             stopper.start()
             stopper.join(self._terms.connect_seconds)
         self._released.set()
+        self._talker.join(_CLOSE_SECONDS)
 
     def _overdue(self) -> CheckError:
         if self._sent:

@@ -15,6 +15,10 @@ class Engine(NamedTuple):
 ENGINES = {
     "mysql": Engine("mysql:MySqlConnection", 3306),
     "mariadb": Engine("mysql:MySqlConnection", 3306),
+    "starrocks": Engine("starrocks:StarRocksConnection", 9030),
+    "doris": Engine("doris:DorisConnection", 9030),
+    "hive": Engine("hive:HiveConnection", 10000),
+    "postgres": Engine("postgres:PostgresConnection", 5432),
     "sqlite": Engine("sqlite:SqliteConnection", None),
 }
 

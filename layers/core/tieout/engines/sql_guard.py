@@ -20,7 +20,6 @@ _REFUSED_PHRASES = {
     "FOR KEY SHARE": "takes locks",
     "FOR NO KEY UPDATE": "takes locks",
     "LOCK IN SHARE MODE": "takes locks",
-    "USING <string>": "runs a script on the cluster",
 }
 
 
@@ -36,7 +35,7 @@ def check_read_only(sql: str, engine: str) -> None:
         found = clip(tokens[words.index(first)].text, 40) if first else "nothing"
         raise ValueError(f"the SQL must be a query that starts with SELECT or WITH; found {found}")
     _check_with_clauses(words)
-    _check_phrases(words)
+    _check_phrases(words, dialect)
     _check_calls(tokens, dialect)
 
 
@@ -51,6 +50,8 @@ def _statement(sql: str, dialect: Dialect) -> list[Token]:
     for token in dialect.tokens(sql):
         if token.kind == "comment":
             _check_comment(token.text, dialect)
+        elif token.kind == "doubtful":
+            raise ValueError(f"the SQL cannot have {clip(token.text, 40)}, which servers read in different ways")
         elif token.text in _UNCLOSED:
             raise ValueError(f"the SQL has a {token.text} that is never closed")
         else:
@@ -67,14 +68,20 @@ def _check_comment(comment: str, dialect: Dialect) -> None:
         raise ValueError("the SQL cannot have an executable comment, /*! ... */")
     if comment.startswith("/*") and dialect.nests_comments and "/*" in comment[2:]:
         raise ValueError("the SQL cannot have a comment inside a comment")
-    if re.search(r"\r[^\r\n]", comment) and not comment.startswith("/*"):
-        raise ValueError("the SQL has a lone carriage return in a comment, which servers read in different ways")
-    if re.match(r"/\*\s*\+", comment):
-        if "\\" in comment:
-            raise ValueError("the SQL cannot have a backslash in a hint")
-        for name in re.findall(r"""(\w+)['"`]?\s*[=(]""", comment):
-            if dialect.guards(name):
-                raise ValueError(f"the SQL cannot set {name} in a hint: Tieout's limits or verdicts rest on it")
+    if not comment.startswith("/*") and re.search(r"\r[^\r]|\\\r?\Z", comment):
+        raise ValueError("a comment cannot end in a backslash or a lone carriage return: servers differ on its end")
+    if hint := re.match(r"(?:/\*|--)\s*\+(.*)", comment, re.DOTALL):
+        _check_hint(hint[1], dialect)
+
+
+def _check_hint(hint: str, dialect: Dialect) -> None:
+    for name in re.findall(r"""(\w+)['"`]?\s*[=(]""", hint):
+        if dialect.guards(name):
+            raise ValueError(f"the SQL cannot set {name} in a hint: Tieout's limits or verdicts rest on it")
+    # Some servers read a hint as tokens, so that a quote or comment in it could carry on past its end.
+    spills = (token.kind in ("comment", "doubtful") or token.text in _UNCLOSED for token in dialect.tokens(hint))
+    if hint.endswith("*/") and ("\\" in hint or any(spills)):
+        raise ValueError("a hint cannot hold a backslash, a comment or an unclosed quote")
 
 
 def _keywords(tokens: list[Token]) -> Iterator[str]:
@@ -107,11 +114,13 @@ def _check_with_clauses(words: list[str]) -> None:
                 raise ValueError(f"the SQL can only read, but has {word} after WITH")
 
 
-def _check_phrases(words: list[str]) -> None:
+def _check_phrases(words: list[str], dialect: Dialect) -> None:
     text = f" {' '.join(words)} "
+    if dialect.runs_scripts and " USING <string> " in text:
+        raise ValueError("the SQL can only read, but TRANSFORM ... USING runs a script on the cluster")
     for phrase, effect in _REFUSED_PHRASES.items():
         if f" {phrase} " in text:
-            raise ValueError(f"the SQL can only read, but {phrase.removesuffix(' <string>')} {effect}")
+            raise ValueError(f"the SQL can only read, but {phrase} {effect}")
 
 
 def _check_calls(tokens: list[Token], dialect: Dialect) -> None:

@@ -23,6 +23,8 @@ class SqliteConnection(Connection):
         variable_name="(?!)",
     )
 
+    _stopped = False
+
     def open(self) -> None:
         path = Path(self.source.path or "").absolute()
         if not path.is_file():
@@ -30,6 +32,7 @@ class SqliteConnection(Connection):
         self._db = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=self.terms.timeout_seconds)
 
     def prepare(self) -> None:
+        self._db.set_progress_handler(lambda: self._stopped, 100_000)
         self._db.text_factory = bytes
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
         self._db.execute("PRAGMA query_only = ON")
@@ -48,7 +51,7 @@ class SqliteConnection(Connection):
             yield batch
 
     def stop(self) -> None:
-        self._db.interrupt()
+        self._stopped = True
 
     def close(self) -> None:
         self._db.close()
