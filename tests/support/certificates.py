@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from uuid import uuid4
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -25,9 +26,10 @@ def _certificate(name, key, issuer, issuer_key, extension):
 def issue(directory):
     """Writes server.crt and server.key, and returns the authority's certificate."""
     authority_key, key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    authority = uuid4().hex
     address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    (directory / "server.crt").write_text(_certificate("server", key, "authority", authority_key, address))
+    (directory / "server.crt").write_text(_certificate("server", key, authority, authority_key, address))
     pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     (directory / "server.key").touch(0o600)
     (directory / "server.key").write_bytes(pem)
-    return _certificate("authority", authority_key, "authority", authority_key, x509.BasicConstraints(True, None))
+    return _certificate(authority, authority_key, authority, authority_key, x509.BasicConstraints(True, None))

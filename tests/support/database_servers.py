@@ -35,13 +35,8 @@ class Server:
         with closing(self.connect()) as connection, closing(connection.cursor()) as cursor:
             for sql in statements:
                 cursor.execute(sql)
-                while self.source["engine"] in ("mysql", "mariadb") and not cursor.description and cursor.nextset():
-                    pass
-            has_rows = cursor.has_result_set if self.source["engine"] == "hive" else cursor.description
-            return [tuple(row) for row in cursor.fetchall()] if has_rows and sql.split()[0] in _ASKS else []
-
-
-_ASKS = ("SELECT", "select", "SHOW", "WITH")
+            returns_rows = statements[-1].split()[0].upper() in ("SELECT", "SHOW", "WITH")
+            return [tuple(row) for row in cursor.fetchall()] if returns_rows else []
 
 
 def free_port():
@@ -176,6 +171,14 @@ def spark(authentication="NONE"):
 
         with _process(command, directory, connect, env=os.environ | {"SPARK_LOCAL_IP": HOST}):
             yield Server(_source("hive", port) | {"database": "default", "auth": mechanism.lower()}, connect)
+
+
+def given(engine, source):
+    """A StarRocks or Doris cluster that is already running."""
+    import pymysql
+
+    login = {"port": 9030} | {name: source[name] for name in ("host", "port", "user", "password") if name in source}
+    return Server(source | {"engine": engine}, lambda: pymysql.connect(**login, autocommit=True))
 
 
 @contextmanager

@@ -103,11 +103,10 @@ class Meeting:
             return None
         if not (self._converts_zones or moment.clock.tzinfo):
             return moment
-        zone = moment.clock.tzinfo or (self._zone if moment.is_day else self.parties[side].zone)
-        try:
-            clock = moment.clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
-        except OverflowError:  # the first or last day there is: a placeholder, the same in every zone
-            clock = moment.clock
+        clock = moment.clock
+        if 1 < clock.year < 9999:  # outside, it is a placeholder for "always" or "never", the same in every zone
+            zone = clock.tzinfo or (self._zone if moment.is_day else self.parties[side].zone)
+            clock = clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
         return Moment(clock.replace(tzinfo=None), moment.fraction, moment.is_day)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from sqlparse import tokens as types
-from sqlparse.lexer import Lexer
+from pygments import token as types
+from pygments.lexer import RegexLexer
 
 TokenKind = Literal["word", "name", "string", "comment", "doubtful", "symbol"]
 
@@ -18,7 +18,7 @@ _KINDS: dict[object, TokenKind] = {
     types.Comment: "comment",
     types.Error: "doubtful",
 }
-WORD_CHARACTER = r"(?:[\w$]|[^\x00-\x7f])"
+WORD_CHARACTER = r"(?:[\w$]|[^\x00-\x7f\s])"
 
 
 def quoted(mark: str, *, backslash_escapes: bool = False) -> str:
@@ -51,27 +51,25 @@ class Dialect:
         return re.fullmatch(self.guarded_variables, variable, re.IGNORECASE) is not None
 
     def tokens(self, sql: str) -> Iterator[Token]:
-        start = 0
-        for token_type, text in self._lexer.get_tokens(sql):  # type: ignore[no-untyped-call]
+        for start, token_type, text in self._lexer.get_tokens_unprocessed(sql):
             if token_type is not types.Whitespace:
                 yield Token(_KINDS.get(token_type, "symbol"), text, start)
-            start += len(text)
 
     @cached_property
-    def _lexer(self) -> Lexer:
-        # sqlparse's own table blends all dialects, so it would take for a string or comment what a server runs.
-        lexer = Lexer()
-        lexer.clear()  # type: ignore[no-untyped-call]
-        lexer.set_SQL_REGEX(  # type: ignore[no-untyped-call]
-            [
-                (r"[ \t\r\n\f\v]+", types.Whitespace),
-                (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
-                (self.doubtful, types.Error),
-                (self.strings, types.String),
-                (self.names, types.Name),
-                (r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|(?-i:\\N)", types.Number),
-                (rf"(?!\$){WORD_CHARACTER}+", types.Keyword),
-                (r"/\*|[\s\S]", types.Punctuation),
-            ]
-        )
-        return lexer
+    def _lexer(self) -> RegexLexer:
+        class DialectLexer(RegexLexer):
+            flags = re.IGNORECASE
+            tokens = {
+                "root": [
+                    (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
+                    (self.doubtful, types.Error),
+                    (r"\s", types.Whitespace),
+                    (self.strings, types.String),
+                    (self.names, types.Name),
+                    (r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|(?-i:\\N)", types.Number),
+                    (rf"(?!\$){WORD_CHARACTER}+", types.Keyword),
+                    (r"/\*|.", types.Punctuation),
+                ]
+            }
+
+        return DialectLexer()

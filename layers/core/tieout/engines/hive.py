@@ -157,8 +157,10 @@ class HiveConnection(Connection):
     def is_transient(self, error: Exception) -> bool:
         if isinstance(error, HttpError):
             return bool(error.code in (502, 503, 504))
+        if "Bad status" in str(error):  # a refused login, which more attempts could lock
+            return False
         cause = getattr(error, "inner", None) or error
-        return isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)
+        return isinstance(cause, OSError | TTransportException) and not isinstance(cause, ssl.SSLError)
 
     def describe(self, error: Exception) -> str:
         if isinstance(error, TTransportException) and error.type == TTransportException.END_OF_FILE:

@@ -54,10 +54,13 @@ _ESCAPE_STRING = "E" + quoted("'", backslash_escapes=True)
 class PostgresConnection(Connection):
     dialect = Dialect(
         version_query="SELECT version()",
-        strings="|".join((_ESCAPE_STRING, quoted("'"), r"(?-i:\$((?![0-9])(?:\w|[^\x00-\x7f])*)\$[\s\S]*?\$\1\$)")),
+        strings="|".join(
+            (_ESCAPE_STRING, quoted("'"), r"(?-i:\$((?![0-9])(?:\w|[^\x00-\x7f])*)\$[\s\S]*?(?:\$\1\$|\Z))")
+        ),
         names=quoted('"'),
         line_comment=r"--[^\n]*",
-        doubtful=rf"""U&"|{_ESCAPE_STRING}(?:\s|--[^\n]*+)++'""",  # a name in escapes; an E string that goes on
+        # A name in escapes, an E string that goes on in the next line, and a space that counts as a letter.
+        doubtful=rf"""U&"|{_ESCAPE_STRING}(?:\s|--[^\n]*+)++'|(?![\x00-\x7f])\s""",
         nests_comments=True,
         refused_functions=r"set_config|nextval|setval|dblink\w*|lo_\w+|lowrite|(query|cursor)_to_xml\w*|ts_stat|ts_rewrite"
         r"|crosstab\d?|pg_(terminate|cancel|reload|rotate|read|ls|file|(try_)?advisory|create|drop|copy|switch|backup"

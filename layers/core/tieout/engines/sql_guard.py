@@ -87,11 +87,13 @@ def _check_hint(hint: str, dialect: Dialect) -> None:
 def _keywords(tokens: list[Token]) -> Iterator[str]:
     """Each token in upper case, or as <name> or <string> where it cannot be a keyword."""
     previous = ""
-    for token in tokens:
+    for token, following in pairwise([*tokens, Token("symbol", "", 0)]):
+        # Servers differ on where a word starts, so before these, nothing is taken for a name.
+        is_name = previous in (".", "AS") and not re.fullmatch("outfile|dumpfile|@.*", following.text, re.IGNORECASE)
         if token.kind in ("name", "string"):
             previous = f"<{token.kind}>"
         else:
-            previous = "<name>" if token.kind == "word" and previous in (".", "AS") else token.text.upper()
+            previous = "<name>" if token.kind == "word" and is_name else token.text.upper()
         yield previous
 
 

@@ -17,7 +17,7 @@ class SqliteConnection(Connection):
     dialect = Dialect(
         version_query="SELECT sqlite_version()",
         strings=quoted("'"),
-        names="|".join((quoted('"'), quoted("`"), r"\[[^\]]*\]")),
+        names="|".join((quoted('"'), quoted("`"), r"\[[^\]]*\]?")),
         line_comment=r"--[^\n]*",
         refused_functions="load_extension|readfile|writefile|fts3_tokenizer",
         variable_name="(?!)",

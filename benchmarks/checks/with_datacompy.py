@@ -1,0 +1,35 @@
+"""Runs one rule of a config file with pandas.read_sql and datacompy, and prints how many groups do not match."""
+
+import json
+import sys
+import warnings
+from pathlib import Path
+
+import pandas as pd
+from datacompy import PandasCompare
+
+
+def read(source, sql):
+    login = {name: source[name] for name in ("host", "port", "user", "password")}
+    if source["engine"] == "postgres":
+        import psycopg
+
+        connection = psycopg.connect(**login, dbname=source["database"])
+    elif source["engine"] == "hive":
+        from impala.dbapi import connect
+
+        connection = connect(**login, auth_mechanism="PLAIN")
+    else:
+        import pymysql
+
+        login["password"] = login["password"].encode()
+        connection = pymysql.connect(**login, database=source["database"], ssl_disabled=True)
+    with warnings.catch_warnings(action="ignore"):  # pandas would rather have SQLAlchemy, which only adds time
+        return pd.read_sql(sql, connection)
+
+
+config = json.loads(Path(sys.argv[1]).read_text())
+rule = config["rules"][sys.argv[2]]
+frames = [read(config["sources"][rule[side]["use"]], rule[side]["sql"]) for side in ("source", "target")]
+result = PandasCompare(*frames, **({"join_columns": rule["dimensions"]} if rule["dimensions"] else {"on_index": True}))
+print(len(result.intersect_rows) - result.count_matching_rows() + len(result.df1_unq_rows) + len(result.df2_unq_rows))

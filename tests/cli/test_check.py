@@ -1,0 +1,151 @@
+"""`tieout check`, run as a user runs it."""
+
+import csv
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.engine_sql import EngineUnderTest, eventually
+
+CHECK = [sys.executable, "-m", "tieout_cli", "check"]
+
+
+def rule(source_sql, target_sql=None, use="db", **fields):
+    sides = {"source": {"use": use, "sql": source_sql}, "target": {"use": use, "sql": target_sql or source_sql}}
+    return {**sides, "metrics": "all", **fields}
+
+
+@pytest.fixture
+def config(tmp_path, sqlite):
+    def write(rules, **sources):
+        path = tmp_path / "tieout.json"
+        path.write_text(
+            json.dumps({"timezone": "Asia/Tokyo", "sources": {"db": sqlite.source, **sources}, "rules": rules})
+        )
+        return path
+
+    return write
+
+
+def check(*arguments):
+    return subprocess.run([*CHECK, *arguments], capture_output=True, text=True, timeout=60)
+
+
+RULES = {
+    "same": rule("SELECT 1 v", tags="daily"),
+    "differs": rule("SELECT '=a' k, 10 v", "SELECT '=a' k, 12 v", dimensions="k", tags="daily"),
+    "lost": rule("SELECT 7 id, 1 v", "SELECT 7 id, 1 v WHERE 0", dimensions="id"),
+    "broken": rule("SELECT 1 v", "SELECT v FROM nowhere"),
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "ran"),
+    [(["--rule", "same"], 0, ["same"]), (["--tag", "daily"], 1, ["same", "differs"]), ([], 2, list(RULES))],
+)
+def test_the_exit_code_is_the_worst_verdict_and_an_error_stops_no_other_rule(config, arguments, code, ran):
+    result = check(config(RULES), "--json", *arguments)
+    statuses = {"same": "passed", "differs": "failed", "lost": "failed", "broken": "error"}
+    assert (result.returncode, result.stderr) == (code, "")
+    assert [(run["rule"], run["status"]) for run in json.loads(result.stdout)["runs"]] == [
+        (n, statuses[n]) for n in ran
+    ]
+
+
+def test_the_table_says_what_differs_and_which_side_erred(config):
+    assert check(config(RULES), "--at", "2026-12-31").stdout.splitlines() == [
+        "PASSED  same  2026-12-31 00:00+09:00  v = 1",
+        "FAILED  differs  2026-12-31 00:00+09:00  0 of 1 groups match, 1 different",
+        "  k   metric  source  target  diff",
+        "  --  ------  ------  ------  ----",
+        "  =a  v           10      12     2",
+        "FAILED  lost  2026-12-31 00:00+09:00  0 of 1 groups match, 1 only in source",
+        "  id  metric  source    target  diff",
+        "  --  ------  ------  --------  ----",
+        "  7   v            1  (no row)",
+        "ERROR   broken  2026-12-31 00:00+09:00",
+        "  target (db): the query failed: no such table: nowhere",
+        "",
+        "1 of 4 agree, 2 failed, 1 could not be checked",
+    ]
+
+
+def test_at_is_the_business_time_in_the_rules_zone(config):
+    file = config({"dated": rule("SELECT '${DATE} ${hour}' v", "SELECT '2027-01-01 05' v")})
+    given, assumed = (
+        json.loads(check(file, "--json", *at).stdout)["runs"][0] for at in (["--at", "2026-12-31T20:00Z"], [])
+    )
+    assert (given["status"], given["business_time"]) == ("passed", "2027-01-01T05:00:00+09:00")
+    assert (given["business_time_assumed"], assumed["business_time_assumed"]) == (False, True)
+
+
+def test_the_csv_has_the_differences_of_one_rule_or_of_several(config, tmp_path):
+    out = tmp_path / "differences.csv"
+    check(config(RULES), "--rule", "differs", "--csv", out)
+    assert out.read_text().splitlines() == ["kind,k,metric,source,target,diff", "different,'=a,v,10,12,2"]
+    check(config(RULES), "--csv", out)
+    assert list(csv.reader(out.read_text().splitlines())) == [
+        ["rule", "kind", "k", "id", "metric", "source", "target", "diff"],
+        ["differs", "different", "'=a", "", "v", "10", "12", "2"],
+        ["lost", "only_in_source", "", "7", "v", "1", "", ""],
+    ]
+
+
+@pytest.mark.parametrize(("option", "cause"), [(["--at", "soon"], "--at: 'soon'"), (["--csv", "."], "--csv: cannot")])
+def test_a_bad_option_is_named(config, option, cause):
+    result = check(config(RULES), *option)
+    assert (result.returncode, result.stderr.startswith(f"tieout: {cause}")) == (2, True)
+
+
+def test_a_password_in_secrets_manager_is_a_clear_error(config):
+    password = {"secret": "arn:aws:secretsmanager:us-east-1:123456789012:secret:tieout/default/db"}
+    result = check(
+        config({"one": rule("SELECT 1 v")}, db={"engine": "mysql", "host": "127.0.0.1", "password": password})
+    )
+    assert (result.returncode, "give the password as {env: NAME}" in result.stdout) == (2, True)
+
+
+def test_it_imports_nothing_of_aws_and_no_driver_that_it_does_not_use(config):
+    command = [sys.executable, "-X", "importtime", *CHECK[1:], config(RULES)]
+    imported = {
+        line.split("|")[-1].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "sqlite3" in imported
+    assert not imported & {"boto3", "botocore", "httpx", "jinja2", "pymysql", "psycopg", "impala"}
+
+
+def test_queries_run_side_by_side_within_the_sources_limit(config, mariadb):
+    sql = "SELECT /* counted */ UNIX_TIMESTAMP(NOW(6)) + SLEEP(0.4) k, 1 v"
+    rules = {f"r{number}": rule(sql, dimensions="k") for number in range(3)} | {"other": rule("SELECT 1 v", use="free")}
+    limited = mariadb.source | {"max_concurrent_queries": 2}
+    runs = json.loads(check(config(rules, db=limited, free=mariadb.source), "--json").stdout)["runs"]
+    starts = sorted(float(each["key"]["k"]) for run in runs for each in run["differences"])
+    assert len(starts) == 6
+    assert max(sum(start <= other < start + 0.4 for other in starts) for start in starts) == 2
+
+
+@pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interruption_stops_the_queries_on_the_server(config, mariadb, send, number):
+    engine = EngineUnderTest("mariadb", mariadb)
+    command = [*CHECK, config({"slow": rule(engine.endless("ctrl_c"))}, db=mariadb.source)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        eventually(lambda: engine.is_running("ctrl_c"))
+        send(process.pid, number)
+        assert (process.communicate(timeout=20)[1], process.returncode) == (b"", 130)
+    eventually(lambda: not engine.is_running("ctrl_c"))
+
+
+def test_a_slow_check_shows_progress_on_a_terminal_and_nowhere_else(config, mariadb):
+    file = config({"slow": rule("SELECT SLEEP(1.3) v")}, db=mariadb.source)
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([*CHECK, file], stdout=subprocess.DEVNULL, stderr=terminal):
+        assert check(file).stderr == ""
+    os.close(terminal)
+    assert b"rows read" in os.read(screen, 4096)
+    os.close(screen)
