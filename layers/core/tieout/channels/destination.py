@@ -12,7 +12,7 @@ from tieout.config.fields import AnyCase, Description, EmailAddress, FeishuId, P
 from tieout.config.problems import InvalidInput, suggest
 from tieout.secrets.secret import Secret
 
-Channel = Literal["slack", "http", "email", "sms", "voice", "feishu"]
+ChannelName = Literal["slack", "http", "email", "sms", "voice", "feishu"]
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9a-z-]+")
 _CREDENTIAL_NAME = re.compile(r"authorization|cookie|token|secret|passw|api[-_]?key|(^|[-_])(key|auth|sig|signature)$")
@@ -24,6 +24,10 @@ class _Destination(Spec):
 
     # How many deliveries to one destination may be under way at once.
     lanes: ClassVar[int] = 1
+
+    @property
+    def secret_use(self) -> str:
+        return type(self).__name__.lower()
 
     def secret_binding(self) -> str:
         url: Secret | None = getattr(self, "url", None)
@@ -126,7 +130,7 @@ class Http(_Destination):
 
     @property
     def lanes(self) -> int:  # type: ignore[override]
-        return 1 if self.is_chat else 8
+        return 1 if self.is_chat else 4
 
     @property
     def is_chat(self) -> bool:

@@ -41,9 +41,12 @@ def _list_or_all(value: object) -> list[Metric] | Literal["all"]:
     return metrics
 
 
+Sql = Annotated[str, at_most_bytes(64 * 1024), AfterValidator(_check_sql)]
+
+
 class Query(Spec):
     use: Name
-    sql: Annotated[str, at_most_bytes(64 * 1024), AfterValidator(_check_sql)]
+    sql: Sql
 
 
 class Recheck(Spec):

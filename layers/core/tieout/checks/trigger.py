@@ -50,7 +50,7 @@ class Trigger(Spec):
     hourly_at: Annotated[int, Field(ge=0, le=59)] | None = None
     daily_at: ClockTime | None = None
     cron: Cron | None = None
-    jobs: Annotated[list[Name], OneOrMore, Field(max_length=50)] = []
+    jobs: Annotated[list[Name], OneOrMore, Field(max_length=40)] = []
     strength: Annotated[Literal["weak", "strong"], AnyCase] = "weak"
     pass_after_minutes: Annotated[int, Field(ge=0, le=200)] | None = None
 

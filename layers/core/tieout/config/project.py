@@ -54,6 +54,10 @@ class Settings(Spec):
     def policy_of(self, rule: Rule) -> AlertPolicy:
         return (rule.alert or AlertPolicy()).with_default(self.default_alert)
 
+    @property
+    def secret_use(self) -> str:
+        return "feishu_app"
+
     def secret_binding(self) -> str:
         return origin_of(self.feishu_app.base_url) if self.feishu_app else ""
 

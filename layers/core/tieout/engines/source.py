@@ -105,6 +105,10 @@ class Source(Spec):
     def password_text(self) -> str:
         return self.password.reveal() if self.password else ""
 
+    @property
+    def secret_use(self) -> str:
+        return "source"
+
     def secret_binding(self) -> str:
         """What the password was typed for. Changing any of it could send the password elsewhere, or expose it."""
         address = (self.engine, (self.host or "").lower(), self.effective_port, self.effective_http_path)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from pydantic import BaseModel, GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import core_schema
@@ -40,6 +40,9 @@ class Secret:
     @property
     def is_placeholder(self) -> bool:
         return self.text is None and self.arn is None and self.ciphertext is None
+
+    def become(self, other: "Secret") -> None:
+        vars(self).update(vars(other))
 
     def belongs_to(self, project: str) -> bool:
         match = _ARN.fullmatch(self.arn or "")
@@ -96,6 +99,15 @@ def secrets_in(value: object, path: Path = ()) -> Iterator[tuple[Path, Secret]]:
             yield from secrets_in(child, (*path, getattr(child, "name", position)))
 
 
+@runtime_checkable
 class HoldsSecrets(Protocol):
+    @property
+    def secret_use(self) -> str:
+        """Which function needs the secrets."""
+
     def secret_binding(self) -> str:
         """Where the secrets go. They are encrypted for it, and cannot be kept when it changes."""
+
+
+def is_bound_alike(one: HoldsSecrets, other: HoldsSecrets) -> bool:
+    return (one.secret_use, one.secret_binding()) == (other.secret_use, other.secret_binding())

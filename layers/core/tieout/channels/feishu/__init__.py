@@ -1,0 +1,1 @@
+"""Feishu and Lark: custom bots, the app bot, and its button presses."""
