@@ -1,0 +1,17 @@
+"""The API's routes, a module a subject. Importing one registers its routes."""
+
+from . import alerts, deliveries, job_runs, objects, people, projects, rules, runs, sources, test_send, tokens
+
+__all__ = [
+    "alerts",
+    "deliveries",
+    "job_runs",
+    "objects",
+    "people",
+    "projects",
+    "rules",
+    "runs",
+    "sources",
+    "test_send",
+    "tokens",
+]
