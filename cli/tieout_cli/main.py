@@ -12,8 +12,23 @@ COMMANDS = {
     "demo": "play the whole story on a throw-away local stack",
     "local": "serve the application on loopback",
     "apply": "make a project match a file",
+    "export": "print a project as a file",
     "run": "start a run of a saved rule",
     "test-send": "send a test notification through its real channel",
+    "job": "run a command as a job, and wait for its gate",
+    "gate": "wait for a job run's gate, or release it",
+    "ack": "acknowledge an alert",
+    "rules": "search and manage rules",
+    "runs": "show a run, or download its differences",
+    "sources": "list, test and preview sources",
+    "destinations": "list and confirm destinations",
+    "jobs": "list jobs, their runs and blocked gates",
+    "users": "list users",
+    "on-call": "list rotas, and who is on call",
+    "alerts": "list alerts, and show their timelines",
+    "deliveries": "list and resend deliveries",
+    "projects": "list projects, and their audit logs",
+    "tokens": "make and revoke tokens",
 }
 _INTERRUPTED = 130
 

@@ -1,7 +1,8 @@
 """How a command ends."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 OK, FAILED, ERROR = 0, 1, 2
 
@@ -17,3 +18,13 @@ def exit_code(statuses: Iterable[str]) -> int:
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, ensure_ascii=False))
+
+
+@contextmanager
+def needing_local_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise CommandError(
+            f'this needs {error.name}, which comes with the `local` extra: pip install ".[local]"'
+        ) from None

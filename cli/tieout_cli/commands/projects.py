@@ -1,0 +1,33 @@
+"""`tieout projects`."""
+
+from argparse import ArgumentParser, Namespace
+from itertools import islice
+
+from tieout_cli.client import Client
+from tieout_cli.listing import print_items
+from tieout_cli.subcommands import Actions, report, run_action
+
+run = run_action
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = Actions(parser)
+    actions.add("list", "those that the token reaches", _list)
+    actions.add("audit", "the project's latest changes", _audit).add_argument("--limit", type=int, default=50)
+    actions.add("delete", "delete an empty one", _delete, "name")
+
+
+def _list(client: Client, args: Namespace) -> int:
+    return print_items(args, client.every("/v1", "projects"), ["name", "timezone", "language"])
+
+
+def _audit(client: Client, args: Namespace) -> int:
+    entries = [
+        {**entry, "fields": list(entry["changes"])} for entry in islice(client.every("audit"), max(args.limit, 0))
+    ]
+    return print_items(args, entries, ["at", "actor", "action", "section", "name", "fields"])
+
+
+def _delete(client: Client, args: Namespace) -> int:
+    client.call("DELETE", "/v1", "projects", args.name)
+    return report(args, {"deleted": args.name}, f"Deleted {args.name}.")

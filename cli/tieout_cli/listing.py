@@ -1,0 +1,58 @@
+"""Prints what the API answered, for people or, with --json, for programs."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import yaml
+
+from tieout_cli.columns import aligned
+from tieout_cli.outcome import OK, print_json
+from tieout_cli.run_table import as_text
+
+
+def as_yaml(document: object) -> str:
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120)
+
+
+def print_object(args: Namespace, document: object) -> int:
+    if args.json:
+        print_json(document)
+    else:
+        print(as_yaml(document), end="")
+    return OK
+
+
+def print_items(args: Namespace, items: Iterable[dict[str, Any]], columns: Sequence[str]) -> int:
+    items = list(items)
+    if args.json:
+        print_json({"items": items})
+    elif items:
+        print(
+            "\n".join(
+                aligned(
+                    [
+                        [name.replace("_", " ") for name in columns],
+                        *([_cell(item.get(name)) for name in columns] for item in items),
+                    ]
+                )
+            )
+        )
+    else:
+        print("There are none.")
+    return OK
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(f"warning: {as_text(message)}", file=sys.stderr)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    if isinstance(value, dict):
+        return " ".join(f"{name}={_cell(each)}" for name, each in value.items())
+    text = "" if value is None else {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
+    return as_text(text if len(text) <= 80 else text[:79] + "…")

@@ -1,0 +1,1 @@
+"""The real template, deployed to the ministack emulator on loopback."""
