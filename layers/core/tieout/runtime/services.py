@@ -42,12 +42,11 @@ class Services:
         self.deployment = deployment
         self.now = now
         self.sleep = sleep
-        self.session = boto3.Session()
         self._clients: dict[str, Any] = {}
 
     def client(self, service: str) -> Any:
         if service not in self._clients:
-            self._clients[service] = self.session.client(service, config=_CONFIGS.get(service, _QUICK))
+            self._clients[service] = boto3.client(service, config=_CONFIGS.get(service, _QUICK))
         return self._clients[service]
 
     def invoke(self, function: str, request: BaseModel) -> bytes | None:

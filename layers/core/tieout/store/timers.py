@@ -19,18 +19,18 @@ class Tick(NamedTuple):
 
 def due_items(services: Services, until: float) -> Iterator[Item]:
     for shard in range(TIMER_SHARDS):
-        pages = (
-            services.client("dynamodb")
-            .get_paginator("query")
-            .paginate(
-                TableName=services.deployment["TABLE"],
-                IndexName="timers",
-                KeyConditionExpression="#shard = :shard AND due <= :until",
-                ExpressionAttributeNames={"#shard": "shard"},
-                ExpressionAttributeValues={":shard": {"N": str(shard)}, ":until": {"N": str(int(until))}},
-            )
-        )
-        yield from (item for page in pages for item in page["Items"])
+        request = {
+            "TableName": services.deployment["TABLE"],
+            "IndexName": "timers",
+            "KeyConditionExpression": "#shard = :shard AND due <= :until",
+            "ExpressionAttributeNames": {"#shard": "shard"},
+            "ExpressionAttributeValues": {":shard": {"N": str(shard)}, ":until": {"N": str(int(until))}},
+        }
+        page = services.client("dynamodb").query(**request)
+        yield from page["Items"]
+        while "LastEvaluatedKey" in page:
+            page = services.client("dynamodb").query(**request, ExclusiveStartKey=page["LastEvaluatedKey"])
+            yield from page["Items"]
 
 
 def wake_due_records(services: Services) -> Tick:

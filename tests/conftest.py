@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+# Before anything imports boto3: no test may find a real account.
+for name in [
+    name for name in os.environ if name.startswith(("AWS_", "TIEOUT_")) and not name.startswith("TIEOUT_TEST_")
+]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ACCESS_KEY_ID": "test",
+    "AWS_SECRET_ACCESS_KEY": "test",
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "POWERTOOLS_METRICS_NAMESPACE": "Tieout",
+    "POWERTOOLS_SERVICE_NAME": "tieout",
+}
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+pytest_plugins = ["tests.support.databases", "tests.support.fixtures"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every server, so a skip there means that something went untested."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[-1]}"
+    return report
