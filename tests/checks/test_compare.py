@@ -105,7 +105,7 @@ def test_keys_of_several_columns_do_not_run_together():
     ],
 )
 def test_a_key_that_occurs_twice_is_an_error_that_shows_it(target, fields, shown):
-    findings = compared(stored(KV, [[1, 5]]), target, dimensions="k", **fields)
+    findings = compared(stored(TEXT if fields else KV, [[1, 5]]), target, dimensions="k", **fields)
     assert findings.error.startswith(f"target (right): the key {shown} is repeated")
 
 

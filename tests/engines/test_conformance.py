@@ -79,6 +79,12 @@ def test_text_comes_whole(engine, sqlite):
 
 
 @every_engine
+def test_a_bare_null_equals_itself_under_a_tolerance(engine):
+    sides = engine.source, "SELECT NULL v", engine.source, "SELECT NULL v"
+    assert check(*sides, metrics={"column": "v", "abs_diff_over": 5}).status == "passed"
+
+
+@every_engine
 def test_a_repeated_column_is_an_error(engine):
     assert "repeated" in failure(engine.source, "SELECT 1 v, 2 v").message
 
@@ -96,7 +102,8 @@ def test_a_write_is_refused_before_it_is_sent(engine):
 
 @every_engine
 def test_a_query_that_times_out_is_an_error_and_is_stopped(engine):
-    assert failure(engine.source, engine.endless("overdue"), timeout_seconds=1).cause == "timeout"
+    seconds = 3 if engine.name == "hive" else 1  # Spark runs a query to its end if it is cancelled while being planned
+    assert failure(engine.source, engine.endless("overdue"), timeout_seconds=seconds).cause == "timeout"
     eventually(lambda: not engine.is_running("overdue"))
 
 
@@ -106,7 +113,7 @@ def test_an_interrupted_query_is_stopped_long_before_its_time_out(engine):
 
     def interrupt(_rows):
         ticks.append(None)
-        if len(ticks) > 5 if engine.name in ("sqlite", "hive") else engine.is_running("interrupted"):
+        if len(ticks) > 15 or engine.name == "sqlite" or (engine.name != "hive" and engine.is_running("interrupted")):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -66,7 +66,7 @@ def test_a_query_that_someone_cancels_is_an_error(hive, monkeypatch):
 
     monkeypatch.setattr(HiveClient, "call", cancel_at_once)
     with pytest.raises(CheckError, match="cancelled"):
-        read(hive.source, rule_of("SELECT 1 k, SUM(id % 7) v FROM range(1000000000000)", dimensions="k"))
+        read(hive.source, rule_of("SELECT 1 k, SUM(id % 7) v FROM range(200000000)", dimensions="k"))
 
 
 def test_http_carries_the_login_and_the_rows(hive):

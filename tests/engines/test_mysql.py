@@ -3,6 +3,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.support.checking import check, read, rule_of
+from tests.support.engine_sql import EngineUnderTest, eventually
 from tieout.checks.failure import CheckError
 from tieout.engines import query
 from tieout.engines.probe import preview
@@ -68,7 +69,9 @@ def test_warnings_that_the_server_does_not_list_are_an_error(server):
 
 
 def test_a_warning_of_old_syntax_is_not_an_error(mysql):
-    assert rows(mysql, "SELECT BINARY 'a', 1 && 1") == [["a", "1"]]
+    assert rows(mysql, "SELECT /*+ NO_SUCH_HINT */ BINARY 'a', 1 && 1, DATE('2026/12/31')") == [
+        ["a", "1", "2026-12-31"]
+    ]
 
 
 def test_a_partial_result_is_an_error(mariadb):
@@ -153,3 +156,17 @@ def test_session_variables_are_set_and_stay_values(server):
     assert rows(server, "SELECT 1 / 3", session={"div_precision_increment": 8}) == [["0.33333333"]]
     with pytest.raises(CheckError, match="cannot set up the session"):
         rows(server, "SELECT 1", session={"sql_mode": "', @a = '"})
+
+
+def test_an_account_that_may_only_select_can_run_and_stop_its_queries(server):
+    server.execute("CREATE USER reader@'127.0.0.1'", "GRANT SELECT ON shop.* TO reader@'127.0.0.1'")
+    engine = EngineUnderTest("mysql", server)
+
+    def interrupt(_rows):
+        if engine.is_running("humble"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sql = "\n  /* 😀 */ " + engine.endless("humble")
+        read(server.source | {"user": "reader", "password": None}, rule_of(sql), progress=interrupt)
+    eventually(lambda: not engine.is_running("humble"))

@@ -30,11 +30,15 @@ class EngineUnderTest:
         return f"(SELECT {total} n FROM {tables}) numbers"
 
     def endless(self, marker):
-        return f"SELECT SUM(n % 7) v, 1 {marker} FROM {self.numbers(12)}"
+        """A minute's work or more."""
+        return f"SELECT SUM(n % 7) v, 1 {marker} FROM {self.numbers(11)}"
 
     def is_running(self, marker):
-        if self.name == "hive":  # it has two cores, so a query that needs both can tell whether they are free
-            return self.server.execute("SELECT SUM(id) FROM range(0, 4, 1, 2)") != [(6,)]
+        if self.name == "hive":  # it lists no queries, but an endless one leaves no core for another
+            try:
+                return not self.server.execute("SET spark.sql.thriftServer.queryTimeout=8s", "SELECT id FROM range(1)")
+            except Exception:
+                return True
         if self.name == "postgres":
             return marker in str(self.server.execute("SELECT query FROM pg_stat_activity WHERE state = 'active'"))
         return self.name != "sqlite" and marker in str(self.server.execute("SHOW FULL PROCESSLIST"))

@@ -74,7 +74,7 @@ class _Comparison:
         self._compare_metrics(source, paired, [partners[at] or b"" for at in paired])
         self._add_unmatched(source, source_only, "source")
         self._add_unmatched(target, target_only, "target")
-        if source_only and target_only and not self._case_would_match and not self._layout.rule.ignore_case:
+        if source_only and target_only and self._layout.has_text_key and not self._case_would_match:
             folded = {fold_case(source.keys[at]) for at in source_only}
             self._case_would_match = any(fold_case(target.keys[at]) in folded for at in target_only)
         if not self._layout.keys and source.metrics:
@@ -95,43 +95,33 @@ class _Comparison:
         width, labels = len(self._tests), [source.labels[at] for at in positions]
         lefts, rights = columns_of([source.metrics[at] for at in positions], width), columns_of(partners, width)
         differing: set[int] = set()
-        for number, (test, left, right) in enumerate(zip(self._tests, lefts, rights, strict=True)):
-            gaps = dict(test.differences(left, right))
-            differing.update(gaps)
-            self._differences.add(
-                [
-                    (
-                        UNMEASURABLE if gap is None else -abs(gap),
-                        labels[at],
-                        number,
-                        "different",
-                        left[at],
-                        right[at],
-                        gap,
-                    )
-                    for at, gap in gaps.items()
-                ]
-            )
+        for number in range(width):
+            differing.update(self._compare_metric(number, labels, lefts[number], rights[number]))
         self._counts["different"] += len(differing)
 
+    def _compare_metric(self, number: int, labels: list[bytes], left: list[bytes], right: list[bytes]) -> list[int]:
+        rows, gaps = self._tests[number].differences(left, right)
+        self._differences.add(
+            [UNMEASURABLE if gap is None else abs(gap) for gap in gaps],
+            [labels[row] for row in rows],
+            lambda at: Found("different", number, left[rows[at]], right[rows[at]], gaps[at]),
+        )
+        return rows
+
     def _add_unmatched(self, partition: Partition, positions: list[int], side: Side) -> None:
-        """A group on one side only is one difference, as large as its largest number."""
+        """A group on one side only is one difference, shown by its largest number."""
         self._counts[side] += len(positions)
         columns = columns_of([partition.metrics[at] for at in positions], len(self._tests))
-        largest = [(Decimal(0), 0)] * len(positions)
-        for number, (test, cells) in enumerate(zip(self._tests, columns, strict=True)):
-            if test.meeting.domain == "number":
-                largest = [
-                    best if isinstance(value, bytes) or -abs(value) >= best[0] else (-abs(value), number)
-                    for best, value in zip(largest, test.meeting.values(cells, side), strict=True)
-                ]
-        found: list[Found] = [
-            (rank, partition.labels[at], number, "only_in_source", columns[number][row], None, None)
-            if side == "source"
-            else (rank, partition.labels[at], number, "only_in_target", None, columns[number][row], None)
-            for row, (at, (rank, number)) in enumerate(zip(positions, largest, strict=True))
-        ]
-        self._differences.add(found)
+        sizes = [test.meeting.sizes(cells, side) for test, cells in zip(self._tests, columns, strict=True)]
+        largest = list(map(max, *sizes)) if len(sizes) > 1 else sizes[0]
+
+        def describe(at: int) -> Found:
+            number = [column[at] for column in sizes].index(largest[at])
+            if side == "source":
+                return Found("only_in_source", number, columns[number][at], None)
+            return Found("only_in_target", number, None, columns[number][at])
+
+        self._differences.add(largest, [partition.labels[at] for at in positions], describe)
 
     def _describe_only_row(self, source: bytes, target: bytes) -> None:
         self._only_zeros = True

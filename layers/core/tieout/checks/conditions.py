@@ -1,9 +1,7 @@
 """Whether a metric differs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from itertools import compress
-from operator import ne
 
 from tieout.checks.failure import CheckError
 from tieout.checks.meeting import Meeting
@@ -32,19 +30,24 @@ class MetricTest:
                 f"the metric '{self.name}' is a time, which has no percentage; use abs_diff_over (seconds)"
             )
 
-    def differences(self, source: Sequence[bytes], target: Sequence[bytes]) -> Iterator[tuple[int, Decimal | None]]:
-        """The positions at which two columns differ, each with target minus source where that can be measured."""
-        positions: Sequence[int] = range(len(source))
-        if self.meeting.same_spelling_is_same_value:
-            positions = list(compress(positions, map(ne, source, target)))
-        lefts = self.meeting.values([source[at] for at in positions], "source")
-        rights = self.meeting.values([target[at] for at in positions], "target")
-        for at, left, right in zip(positions, lefts, rights, strict=True):
+    def differences(self, source: list[bytes], target: list[bytes]) -> tuple[list[int], Sequence[Decimal | None]]:
+        """The rows in which two columns differ, and for each, target minus source where that can be measured."""
+        meeting, rows, gaps = self.meeting, [], []
+        suspects = meeting.unlike(source, target)
+        lefts = meeting.values([source[row] for row in suspects], "source")
+        rights = meeting.values([target[row] for row in suspects], "target")
+        for row, left, right in zip(suspects, lefts, rights, strict=True):
+            gap = None
             if isinstance(left, bytes) or isinstance(right, bytes):
-                if self.meeting.key(source[at], "source") != self.meeting.key(target[at], "target"):
-                    yield at, None
-            elif left != right and (self._any_gap_differs or self._is_over(left, right, source[at], target[at])):
-                yield at, right - left
+                if meeting.key(source[row], "source") == meeting.key(target[row], "target"):
+                    continue
+            elif left != right and (self._any_gap_differs or self._is_over(left, right, source[row], target[row])):
+                gap = right - left
+            else:
+                continue
+            rows.append(row)
+            gaps.append(gap)
+        return rows, gaps
 
     def _is_over(self, source: Decimal, target: Decimal, source_cell: bytes, target_cell: bytes) -> bool:
         metric, gap = self._metric, abs(target - source)

@@ -2,24 +2,28 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from heapq import nsmallest
-from typing import Literal, TextIO
+from typing import Literal, NamedTuple, TextIO
 
 from tieout.checks.report import Difference
 from tieout.checks.rows import shown
 from tieout.engines.columns import clip
 
 KEPT = 100
-UNMEASURABLE = Decimal("-Infinity")
+UNMEASURABLE = Decimal("Infinity")
 _KEPT_BYTES = 128 * 1024
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]|NULL\Z")
 
-DifferenceKind = Literal["different", "only_in_source", "only_in_target"]
-# Minus its size (so the largest sorts first), key, number of the metric, kind, source, target, and their difference.
-Found = tuple[Decimal, bytes, int, DifferenceKind, bytes | None, bytes | None, Decimal | None]
+
+class Found(NamedTuple):
+    kind: Literal["different", "only_in_source", "only_in_target"]
+    metric: int  # its place in the rule
+    source: bytes | None
+    target: bytes | None
+    gap: Decimal | None = None
 
 
 def spreadsheet_text(text: str | None) -> str:
@@ -41,24 +45,29 @@ def displayed_gap(gap: Decimal | None) -> str | None:
 class Differences:
     def __init__(self, key_names: Sequence[str], metric_names: Sequence[str], out: TextIO | None) -> None:
         self._key_names, self._metric_names = key_names, metric_names
-        self._largest: list[Found] = []
+        self._largest: list[tuple[Decimal, bytes, int, Found]] = []  # minus the size, then what breaks ties
+        self._csv_metric_names = list(map(spreadsheet_text, metric_names))
         self._csv = csv.writer(out) if out else None
         if self._csv:
             self._csv.writerow(["kind", *map(spreadsheet_text, key_names), "metric", "source", "target", "diff"])
 
-    def add(self, found: list[Found]) -> None:
-        self._largest = nsmallest(KEPT, self._largest + found)
+    def add(self, sizes: Sequence[Decimal], keys: Sequence[bytes], describe: Callable[[int], Found]) -> None:
+        """Takes differences in step. There may be millions, so `describe` is asked only for those that are wanted."""
+        for rank, key, at in nsmallest(KEPT, zip(map(Decimal.copy_negate, sizes), keys, range(len(keys)), strict=True)):
+            found = describe(at)
+            self._largest.append((rank, key, found.metric, found))
+        self._largest = sorted(self._largest)[:KEPT]
         if self._csv:
-            names = list(map(spreadsheet_text, self._metric_names))
-            self._csv.writerows(
-                (kind, *map(_csv_cell, self._key_cells(key)), names[metric], _csv_cell(source), _csv_cell(target), gap)
-                for _, key, metric, kind, source, target, diff in found
-                for gap in ["" if diff is None else format(diff, "f")]
-            )
+            self._csv.writerows(map(self._csv_line, keys, map(describe, range(len(keys)))))
+
+    def _csv_line(self, key: bytes, found: Found) -> list[str]:
+        kind, metric, source, target, gap = found
+        values = _csv_cell(source), _csv_cell(target), "" if gap is None else format(gap, "f")
+        return [kind, *map(_csv_cell, self._key_cells(key)), self._csv_metric_names[metric], *values]
 
     def largest(self) -> list[Difference]:
         kept, size = [], 0
-        for _, key, metric, kind, source, target, gap in self._largest:
+        for _, key, _, (kind, metric, source, target, gap) in self._largest:
             difference = Difference(
                 kind=kind,
                 key=dict(zip(self._key_names, map(displayed, self._key_cells(key)), strict=True)),

@@ -38,6 +38,7 @@ class Layout:
                 self.metric_positions[side] = names[side].metrics(rule, side)
         metrics = self._pair_by_name(names) if rule.metrics == "all" else rule.metrics
         self.keys = self._meetings(self.key_positions)
+        self.has_text_key = any(meeting.is_text for meeting in self.keys)
         self.tests = list(map(MetricTest, metrics, self._meetings(self.metric_positions)))
 
     def _pair_by_name(self, names: Mapping[Side, ColumnNames]) -> list[Metric]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
 from decimal import Decimal
+from itertools import compress
+from operator import ne
 from typing import Literal, NamedTuple
 
 from tieout.checks.rule import SIDES, Side
@@ -29,6 +31,11 @@ _ALL_NUMBERS = _every_line(NUMBER)
 _ALL_PLAIN_INTEGERS = _every_line(rb"0|-?[1-9][0-9]*+")
 _ALL_PLAIN_DECIMALS = _every_line(rb"(?:0|-?[1-9][0-9]*+)\.[0-9]++")
 _ALL_PLAIN_MOMENTS = _every_line(rb"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d(?:\.\d++)?)?")
+_ALL_PLAIN_INSTANTS = _every_line(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d++)?[+-]\d\d(?::\d\d)?")
+_DAY_AND_OFFSET = re.compile(rb"(.{10}) [\d:.]++(.++)")
+_OFFSET = re.compile(rb"[+-]\d\d(?::\d\d)?$", re.MULTILINE)
+_DAY_ENDS = (b" 00:00:00", b" 23:59:59")
+_ZERO = Decimal(0)
 _FINAL_ZEROS = re.compile(rb"\.(?:0+|(\d*[1-9])0+)$", re.MULTILINE)
 
 
@@ -43,11 +50,27 @@ class Meeting:
         kinds = {source.kind, target.kind}
         self.domain: Domain = next((domain for domain, members in _DOMAINS.items() if kinds & members), "text")
         self.kinds = kinds
+        self.is_text = self.domain == "text" and "text" in kinds
         # A day has no zone, so it starts at midnight on the clock of the side that has times.
         self._zone = max(source, target, key=lambda party: _OWNS_MIDNIGHT.get(party.kind, 1)).zone
         clocks_differ = self.domain == "moment" and str(source.zone) != str(target.zone) and "date" not in kinds
         self._converts_zones = clocks_differ or "instant" in kinds
+        self._shifts_clock = {
+            side: self._converts_zones and str(party.zone) != str(self._zone) for side, party in self.parties.items()
+        }
         self.same_spelling_is_same_value = not clocks_differ or kinds == {"instant"}
+
+    def unlike(self, source: list[bytes], target: list[bytes]) -> list[int]:
+        """The rows whose two cells may differ in value. It is much quicker than reading them."""
+        if self.domain == "moment" and source:
+            source = self.keys(b"\n".join(source), "source").split(b"\n")
+            target = self.keys(b"\n".join(target), "target").split(b"\n")
+        return list(compress(range(len(source)), map(ne, source, target)))
+
+    def sizes(self, cells: Sequence[bytes], side: Side) -> list[Decimal]:
+        if self.domain != "number":
+            return [_ZERO] * len(cells)
+        return [_ZERO if isinstance(value, bytes) else value.copy_abs() for value in self.values(cells, side)]
 
     def values(self, cells: Sequence[bytes], side: Side) -> Sequence[Value]:
         if self.domain == "text":
@@ -65,11 +88,18 @@ class Meeting:
             return block
         if self.domain == "number" and _are_all(_ALL_PLAIN_DECIMALS, block):
             return b"\n".join([cell.rstrip(b"0").rstrip(b".") for cell in block.split(b"\n")])
-        if self.domain == "moment" and not self._converts_zones and _are_all(_ALL_PLAIN_MOMENTS, block):
+        if self.domain == "moment" and not self._shifts_clock[side] and _are_all(_ALL_PLAIN_MOMENTS, block):
             return _shorten_moments(block)
+        if self.domain == "moment" and _are_all(_ALL_PLAIN_INSTANTS, block) and self._have_own_offsets(block, side):
+            return _shorten_moments(_OFFSET.sub(b"", block))
         cells = block.split(b"\n")
         spellings = {cell: self.key(cell, side) for cell in set(cells)}
         return b"\n".join(map(spellings.__getitem__, cells))
+
+    def _have_own_offsets(self, block: bytes, side: Side) -> bool:
+        """Whether instants are spelled on the common clock already, judging by both ends of each of their days."""
+        ends = ((day + clock, offset) for day, offset in set(_DAY_AND_OFFSET.findall(block)) for clock in _DAY_ENDS)
+        return all(self.key(end + offset, side) == _shorten_moments(end) for end, offset in ends)
 
     def key(self, cell: bytes, side: Side) -> bytes:
         if self.domain == "moment":
@@ -101,11 +131,11 @@ class Meeting:
         """The cell's time on the clock that both sides are compared on."""
         if (moment := read_moment(cell)) is None:
             return None
-        if not (self._converts_zones or moment.clock.tzinfo):
+        if not (moment.clock.tzinfo or (self._shifts_clock[side] and not moment.is_day)):
             return moment
         clock = moment.clock
         if 1 < clock.year < 9999:  # outside, it is a placeholder for "always" or "never", the same in every zone
-            zone = clock.tzinfo or (self._zone if moment.is_day else self.parties[side].zone)
+            zone = clock.tzinfo or self.parties[side].zone
             clock = clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
         return Moment(clock.replace(tzinfo=None), moment.fraction, moment.is_day)
 

@@ -34,7 +34,6 @@ class Partitions:
         self._layout, self._side, self._spill = layout, side, spill
         self._buffers: list[list[bytes]] = [[] for _ in range(count)]
         self._extents: list[list[tuple[int, int]]] = [[] for _ in range(count)]
-        self._has_text_key = any("text" in meeting.kinds for meeting in layout.keys)
 
     def fill(self, manifest: Manifest, file: BinaryIO) -> None:
         buffered = 0
@@ -62,17 +61,17 @@ class Partitions:
         keyed = zip(layout.keys, layout.key_positions[side], strict=True)
         key_blocks = [meeting.keys(blocks[position], side) for meeting, position in keyed]
         keys = folded = _rows(key_blocks) if key_blocks else [b""] * len(metrics)
-        if self._has_text_key:  # even without ignore_case, so that keys which differ only by case can be noticed
+        if layout.has_text_key:  # even without ignore_case, so that keys which differ only by case can be noticed
             folded_blocks = [
-                block if "binary" in meeting.kinds and "text" not in meeting.kinds else fold_case(block)
+                fold_case(block) if meeting.is_text else block
                 for meeting, block in zip(layout.keys, key_blocks, strict=True)
             ]
             folded = keys if folded_blocks == key_blocks else _rows(folded_blocks)
         fields = (folded, metrics, keys) if layout.rule.ignore_case else (keys, metrics)
-        buffers, count = self._buffers, len(self._buffers)
+        extend, count = [lines.extend for lines in self._buffers], len(self._buffers)
         # Not hash(), which differs between processes, and with it the order of the CSV.
         for code, row in zip(map(crc32, folded), zip(*fields, strict=True), strict=True):
-            buffers[code % count] += row
+            extend[code % count](row)
 
     def _flush(self) -> None:
         start = self._spill.seek(0, 2)

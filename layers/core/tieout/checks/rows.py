@@ -37,13 +37,16 @@ class Manifest(BaseModel):
 class RowWriter:
     def __init__(self, out: BinaryIO) -> None:
         self._out = out
+        self._with_values: set[int] = set()
         self.rows = self._size = self._checksum = 0
 
     def write(self, batch: Batch) -> None:
         self.rows += len(batch[0])
         if self.rows > MAX_ROWS:
             raise CheckError(f"the query returned more than the limit of {MAX_ROWS:,} rows; group more coarsely")
-        for cells in batch:
+        for position, cells in enumerate(batch):
+            if position not in self._with_values and cells.count(None) < len(cells):
+                self._with_values.add(position)
             block = _pack(cells)
             self._size += _LENGTH.size + len(block)
             if self._size > MAX_BYTES:
@@ -53,6 +56,11 @@ class RowWriter:
 
     def finish(self, columns: list[Column], timezone: str | None) -> Manifest:
         self._out.flush()
+        # Some servers call a bare NULL text, which would refuse a tolerance.
+        columns = [
+            column if position in self._with_values or not self.rows else column._replace(kind="null")
+            for position, column in enumerate(columns)
+        ]
         return Manifest(columns=columns, timezone=timezone, rows=self.rows, size=self._size, checksum=self._checksum)
 
 

@@ -25,7 +25,7 @@ from tieout.engines.hive_client import HiveClient, HiveRefusal
 
 logging.getLogger("thrift").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it also raises
 
-_BATCH_ROWS = 10_000
+_FIRST_BATCH_ROWS, _MOST_BATCH_ROWS, _BATCH_BYTES = 100, 10_000, 4 * 1024 * 1024
 _UNDER_WAY = (TOperationState.INITIALIZED_STATE, TOperationState.PENDING_STATE, TOperationState.RUNNING_STATE)
 _KINDS: dict[int, Kind] = {
     **dict.fromkeys((TTypeId.TINYINT_TYPE, TTypeId.SMALLINT_TYPE, TTypeId.INT_TYPE, TTypeId.BIGINT_TYPE), "integer"),
@@ -116,19 +116,18 @@ class HiveConnection(Connection):
             Column(each.columnName, _KINDS.get(code, "text")) for each, code in zip(described, types, strict=True)
         ]
         spellings = [strip_padding if code == TTypeId.CHAR_TYPE else None for code in types]
-        fetch = {
-            "operationHandle": self._operation,
-            "orientation": TFetchOrientation.FETCH_NEXT,
-            "maxRows": _BATCH_ROWS,
-        }
+        fetch = {"operationHandle": self._operation, "orientation": TFetchOrientation.FETCH_NEXT}
+        wanted = _FIRST_BATCH_ROWS
         # Hive always says that there are no more rows, so only an empty batch marks the end.
         while True:
-            response = call("FetchResults", **fetch)
+            response = call("FetchResults", **fetch, maxRows=wanted)
             if response.results.rows:
                 raise CheckError("the server's protocol is too old: it does not send results by column")
             batch = [_cells(column) for column in response.results.columns or []]
             if batch and batch[0]:
                 yield respell(batch, spellings)
+                row_bytes = sum(sum(map(len, filter(None, cells))) for cells in batch) // len(batch[0])
+                wanted = min(_MOST_BATCH_ROWS, 1 + _BATCH_BYTES // (1 + row_bytes))
             elif not response.hasMoreRows:
                 break
         self._wait_until_finished()  # a query that was cancelled midway may just run out of rows

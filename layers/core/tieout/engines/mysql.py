@@ -22,8 +22,8 @@ class MySqlConnection(MySqlProtocolConnection):
         names=NAMES,
         line_comment=r"(?:#|--(?=[\x00-\x20\x7f]|\Z))[^\n]*",
         refused_functions="load_file|get_lock|release_lock|release_all_locks|nextval|setval|sys_exec|sys_eval",
-        guarded_variables=f"{GUARDED_VARIABLES}|max_execution_time|max_statement_time|(tx|transaction)_(read_only|isolation)"
-        "|max_error_count|sql_notes|max_recursive_iterations|max_sort_length",
+        guarded_variables=f"{GUARDED_VARIABLES}|max_(execution|statement)_time|(tx|transaction)_read_only"
+        "|max_error_count|sql_notes",
     )
     _fixed_offset: bytes | None = None
 

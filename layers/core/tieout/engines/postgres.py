@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from selectors import EVENT_READ, DefaultSelector
 from tempfile import NamedTemporaryFile
+from threading import Event
 
 import psycopg
 from psycopg.pq import DiagnosticField, ExecStatus
@@ -18,7 +19,8 @@ from tieout.engines.connection import Connection
 from tieout.engines.dialect import Dialect, quoted
 from tieout.engines.tls import tls_context
 
-_BATCH_ROWS = 2000
+_BATCH_ROWS = 250  # few, because a batch is in memory before its size is known
+_CANCELLATIONS = 15
 _SSL_MODES = {"verify": "verify-full", "require": "require", "disable": "disable"}
 _TRANSIENT = re.compile(
     "refused|reset|timeout|timed out|closed the connection|starting up|shutting down|recovery|too many|slots|Temporary"
@@ -72,7 +74,7 @@ class PostgresConnection(Connection):
     )
 
     def open(self) -> None:
-        source = self.source
+        source, self._answered = self.source, Event()
         with ExitStack() as files:
             authorities = None
             if source.effective_tls == "verify" and source.ca:  # libpq takes them only from a file
@@ -139,11 +141,16 @@ class PostgresConnection(Connection):
             while libpq.is_busy():
                 selector.select()
                 libpq.consume_input()
+        self._answered.set()
         return libpq.get_result()
 
     def stop(self) -> None:
         try:
-            self._db.cancel_safe(timeout=self.terms.connect_seconds)
+            # The server forgets a cancellation that comes between planning a query and running it.
+            for _ in range(_CANCELLATIONS):
+                self._db.cancel_safe(timeout=self.terms.connect_seconds)
+                if self._answered.wait(0.1):
+                    break
         finally:
             with socket.socket(fileno=socket.dup(self._db.fileno())) as line:
                 line.shutdown(socket.SHUT_RDWR)

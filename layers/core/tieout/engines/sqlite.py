@@ -10,7 +10,7 @@ from tieout.engines.columns import MAX_ROW_BYTES, Batch, Column, Kind
 from tieout.engines.connection import Connection
 from tieout.engines.dialect import Dialect, quoted
 
-_BATCH_ROWS = 1000
+_BATCH_ROWS = 250
 
 
 class SqliteConnection(Connection):
