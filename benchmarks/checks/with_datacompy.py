@@ -31,5 +31,7 @@ def read(source, sql):
 config = json.loads(Path(sys.argv[1]).read_text())
 rule = config["rules"][sys.argv[2]]
 frames = [read(config["sources"][rule[side]["use"]], rule[side]["sql"]) for side in ("source", "target")]
+for name in frames[0].select_dtypes("datetimetz"):  # pandas will not join these with times that have no zone
+    frames[0][name] = frames[0][name].dt.tz_localize(None)
 result = PandasCompare(*frames, **({"join_columns": rule["dimensions"]} if rule["dimensions"] else {"on_index": True}))
 print(len(result.intersect_rows) - result.count_matching_rows() + len(result.df1_unq_rows) + len(result.df2_unq_rows))

@@ -89,6 +89,14 @@ WORKLOADS = {
         _ALL,
         source="postgres",
     ),
+    "instants": Workload(
+        "1M groups, timestamptz keys against DATETIME",
+        "SELECT timestamptz '2026-01-01 00:00Z' + k * interval '1 minute' k, 1 + k % 9 n"
+        " FROM generate_series(1, 1000000) k",
+        f"SELECT {_MINUTE} k, n FROM groups_1m",
+        source="postgres",
+        unmatched=2,
+    ),
     "hive": Workload(
         "1M groups, Spark against MariaDB",
         "SELECT id k, 1 + id % 9 n, CAST(id * 48271 % 999983 * 0.01 AS DECIMAL(18, 2)) total FROM range(1, 1000001)",

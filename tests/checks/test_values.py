@@ -158,6 +158,10 @@ def test_a_tolerance_on_times_is_in_seconds():
     assert verdict(("integer", 20261231), ("text", "2026-12-30"), abs_diff_over=5).status == "failed"
 
 
+def test_a_null_number_against_text_under_a_tolerance_is_a_difference():
+    assert verdict(("decimal", None), ("text", "5"), abs_diff_over=1).status == "failed"
+
+
 def test_a_tolerance_that_has_no_meaning_is_an_error_even_when_the_values_agree():
     assert "is text" in verdict(("text", "5"), ("text", "5"), abs_diff_over=1).error
     assert "no percentage" in verdict(("date", "2026-12-31"), ("date", "2026-12-31"), pct_diff_over=1).error

@@ -57,8 +57,9 @@ class RowWriter:
     def finish(self, columns: list[Column], timezone: str | None) -> Manifest:
         self._out.flush()
         # Some servers call a bare NULL text, which would refuse a tolerance.
+        nulls = set(range(len(columns))) - self._with_values if self.rows else set()
         columns = [
-            column if position in self._with_values or not self.rows else column._replace(kind="null")
+            column._replace(kind="null") if position in nulls and column.kind in ("text", "binary") else column
             for position, column in enumerate(columns)
         ]
         return Manifest(columns=columns, timezone=timezone, rows=self.rows, size=self._size, checksum=self._checksum)
