@@ -101,11 +101,11 @@ class _Comparison:
 
     def _compare_metric(self, number: int, labels: list[bytes], left: list[bytes], right: list[bytes]) -> list[int]:
         rows, gaps = self._tests[number].differences(left, right)
-        self._differences.add(
-            [UNMEASURABLE if gap is None else abs(gap) for gap in gaps],
-            [labels[row] for row in rows],
-            lambda at: Found("different", number, left[rows[at]], right[rows[at]], gaps[at]),
+        sizes = [UNMEASURABLE if gap is None else abs(gap) for gap in gaps]
+        keys, sources, targets = (
+            cells if len(rows) == len(cells) else [cells[row] for row in rows] for cells in (labels, left, right)
         )
+        self._differences.add(Found("different", keys, sizes, [number] * len(rows), sources, targets, gaps))
         return rows
 
     def _add_unmatched(self, partition: Partition, positions: list[int], side: Side) -> None:
@@ -114,14 +114,13 @@ class _Comparison:
         columns = columns_of([partition.metrics[at] for at in positions], len(self._tests))
         sizes = [test.meeting.sizes(cells, side) for test, cells in zip(self._tests, columns, strict=True)]
         largest = list(map(max, *sizes)) if len(sizes) > 1 else sizes[0]
-
-        def describe(at: int) -> Found:
-            number = [column[at] for column in sizes].index(largest[at])
-            if side == "source":
-                return Found("only_in_source", number, columns[number][at], None)
-            return Found("only_in_target", number, None, columns[number][at])
-
-        self._differences.add(largest, [partition.labels[at] for at in positions], describe)
+        metrics = list(map(tuple.index, zip(*sizes, strict=True), largest))
+        cells = [columns[number][row] for row, number in enumerate(metrics)]
+        keys = [partition.labels[at] for at in positions]
+        if side == "source":
+            self._differences.add(Found("only_in_source", keys, largest, metrics, cells, None, None))
+        else:
+            self._differences.add(Found("only_in_target", keys, largest, metrics, None, cells, None))
 
     def _describe_only_row(self, source: bytes, target: bytes) -> None:
         self._only_zeros = True

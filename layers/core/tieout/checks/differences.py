@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from heapq import nsmallest
 from typing import Literal, NamedTuple, TextIO
 
+from tieout.checks.partitions import columns_of
 from tieout.checks.report import Difference
 from tieout.checks.rows import shown
 from tieout.engines.columns import clip
@@ -15,15 +16,25 @@ KEPT = 100
 UNMEASURABLE = Decimal("Infinity")
 _KEPT_BYTES = 128 * 1024
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_ALL_HARMLESS = re.compile(rb"(?:(?:-[0-9]++(?:\.[0-9]++)?|(?!NULL\n)\w[ -\[\]-~]*+)\n)*+")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]|NULL\Z")
 
 
+DifferenceKind = Literal["different", "only_in_source", "only_in_target"]
+# Minus the size, key and metric, by which they sort; then kind, source, target and gap.
+_Kept = tuple[Decimal, bytes, int, DifferenceKind, bytes | None, bytes | None, Decimal | None]
+
+
 class Found(NamedTuple):
-    kind: Literal["different", "only_in_source", "only_in_target"]
-    metric: int  # its place in the rule
-    source: bytes | None
-    target: bytes | None
-    gap: Decimal | None = None
+    """Differences of one kind, column by column: there may be millions."""
+
+    kind: DifferenceKind
+    keys: Sequence[bytes]
+    sizes: Sequence[Decimal]
+    metrics: Sequence[int]  # places in the rule
+    sources: Sequence[bytes] | None  # None for the side that lacks the groups
+    targets: Sequence[bytes] | None
+    gaps: Sequence[Decimal | None] | None
 
 
 def spreadsheet_text(text: str | None) -> str:
@@ -45,29 +56,32 @@ def displayed_gap(gap: Decimal | None) -> str | None:
 class Differences:
     def __init__(self, key_names: Sequence[str], metric_names: Sequence[str], out: TextIO | None) -> None:
         self._key_names, self._metric_names = key_names, metric_names
-        self._largest: list[tuple[Decimal, bytes, int, Found]] = []  # minus the size, then what breaks ties
+        self._largest: list[_Kept] = []
         self._csv_metric_names = list(map(spreadsheet_text, metric_names))
         self._csv = csv.writer(out) if out else None
         if self._csv:
             self._csv.writerow(["kind", *map(spreadsheet_text, key_names), "metric", "source", "target", "diff"])
 
-    def add(self, sizes: Sequence[Decimal], keys: Sequence[bytes], describe: Callable[[int], Found]) -> None:
-        """Takes differences in step. There may be millions, so `describe` is asked only for those that are wanted."""
+    def add(self, found: Found) -> None:
+        kind, keys, sizes, metrics, sources, targets, gaps = found
         for rank, key, at in nsmallest(KEPT, zip(map(Decimal.copy_negate, sizes), keys, range(len(keys)), strict=True)):
-            found = describe(at)
-            self._largest.append((rank, key, found.metric, found))
+            source, target = sources[at] if sources else None, targets[at] if targets else None
+            self._largest.append((rank, key, metrics[at], kind, source, target, gaps[at] if gaps else None))
         self._largest = sorted(self._largest)[:KEPT]
-        if self._csv:
-            self._csv.writerows(map(self._csv_line, keys, map(describe, range(len(keys)))))
-
-    def _csv_line(self, key: bytes, found: Found) -> list[str]:
-        kind, metric, source, target, gap = found
-        values = _csv_cell(source), _csv_cell(target), "" if gap is None else format(gap, "f")
-        return [kind, *map(_csv_cell, self._key_cells(key)), self._csv_metric_names[metric], *values]
+        if self._csv and keys:
+            blank = [""] * len(keys)
+            columns = (
+                [kind] * len(keys),
+                *map(_csv_column, columns_of(keys, len(self._key_names))),
+                map(self._csv_metric_names.__getitem__, metrics),
+                *(_csv_column(cells) if cells else blank for cells in (sources, targets)),
+                ["" if gap is None else format(gap, "f") for gap in gaps] if gaps else blank,
+            )
+            self._csv.writerows(zip(*columns, strict=True))
 
     def largest(self) -> list[Difference]:
         kept, size = [], 0
-        for _, key, _, (kind, metric, source, target, gap) in self._largest:
+        for _, key, metric, kind, source, target, gap in self._largest:
             difference = Difference(
                 kind=kind,
                 key=dict(zip(self._key_names, map(displayed, self._key_cells(key)), strict=True)),
@@ -86,5 +100,7 @@ class Differences:
         return key.split(b"\t") if self._key_names else []
 
 
-def _csv_cell(cell: bytes | None) -> str:
-    return "" if cell is None else spreadsheet_text(shown(cell))
+def _csv_column(cells: Sequence[bytes]) -> list[str]:
+    if _ALL_HARMLESS.fullmatch(block := b"\n".join(cells) + b"\n"):
+        return block.decode().split("\n")[:-1]
+    return [spreadsheet_text(shown(cell)) for cell in cells]
