@@ -36,7 +36,7 @@ class Stack:
         environment = {**os.environ, **self.environment, "TIEOUT_PROJECT": project, **options.pop("env", {})}
         command = [sys.executable, "-m", "tieout_cli", *map(str, arguments)]
         return subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=300, check=False, **options
+            command, env=environment, capture_output=True, text=True, timeout=90, check=False, **options
         )
 
     def json(self, command, *arguments, code=0, **options):

@@ -85,7 +85,7 @@ class JobEvent(Spec):
     schemas: dict[Label, dict[Label, str]] = {}  # for each output, its columns and their types
     tasks: Annotated[list[Task], Field(max_length=5000)] = []
     will_retry: bool = False
-    task_token: Annotated[str, Field(min_length=1, max_length=4096, repr=False)] | None = None
+    task_token: Annotated[str, Field(min_length=1, max_length=4096)] | None = Field(None, repr=False)
 
     @field_validator("time", "business_time", "url", "error", mode="before")
     @classmethod

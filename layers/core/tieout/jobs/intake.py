@@ -79,7 +79,7 @@ def take_report(services: Services, report: Report, received_at: datetime, only_
     if not jobs and not report.adds_only:
         note_unknown_job(services, only_project or ALL_PROJECTS, report.system, report.names[0])
     for project, job in jobs:
-        event = JobEvent.parse({**report.fields, "job": job})
+        event = report.event_of(job)
         ingest(JobContext.load(services, project, job), event, received_at, adds_only=report.adds_only)
 
 

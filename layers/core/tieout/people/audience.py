@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
+from pydantic import Field, GetJsonSchemaHandler, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from tieout.config.fields import Name, OneOrMore, Spec
 from tieout.config.problems import InvalidInput
@@ -29,6 +29,10 @@ class Addressee(Spec):
         if self.destination and self.via:
             raise InvalidInput.at("via", message="is for users and rotas")
         return self
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [{"type": "string"}, handler(schema)]}
 
     @model_serializer(mode="wrap")
     def _keep_shorthand(self, as_mapping: SerializerFunctionWrapHandler) -> Any:

@@ -20,6 +20,7 @@ def adapt(envelope: dict[str, Any]) -> Report | None:
     if (status := _STATUSES.get(detail["status"])) is None:
         return None
     redrives = detail.get("redriveCount")
+    error = ": ".join(filter(None, [detail.get("error"), detail.get("cause")]))
     fields = {
         "run_id": detail["name"],
         "attempt": None if redrives is None else redrives + 1,
@@ -27,7 +28,7 @@ def adapt(envelope: dict[str, Any]) -> Report | None:
         # `startDate` stays that of the first attempt, so a start goes by the event's own time.
         "time": detail.get("redriveDate") if status == "started" else detail.get("stopDate"),
         "business_time": _business_time(detail.get("input")),
-        "error": ": ".join(filter(None, [detail.get("error"), detail.get("cause")])),
+        "error": error if status in ("failed", "timed_out") else None,
     }
     arn = detail["stateMachineArn"]
     return Report("step_functions", [arn.rpartition(":")[2], arn], fields)
