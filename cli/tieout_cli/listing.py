@@ -11,6 +11,8 @@ from tieout_cli.columns import aligned
 from tieout_cli.outcome import OK, print_json
 from tieout_cli.run_table import as_text
 
+_WIDEST_CELL = 120
+
 
 def as_yaml(document: object) -> str:
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=120)
@@ -55,4 +57,4 @@ def _cell(value: object) -> str:
     if isinstance(value, dict):
         return " ".join(f"{name}={_cell(each)}" for name, each in value.items())
     text = "" if value is None else {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
-    return as_text(text if len(text) <= 80 else text[:79] + "…")
+    return as_text(text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…")

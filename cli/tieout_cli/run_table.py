@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tieout.checks.report import Difference, Groups, RunReport
+from tieout_cli.columns import aligned
 
 _SHOWN = 20
 _ABSENT = "(no row)"
@@ -64,19 +65,4 @@ def _table(differences: Sequence[Difference]) -> list[str]:
         source = _ABSENT if each.kind == "only_in_target" else _value(each.source)
         target = _ABSENT if each.kind == "only_in_source" else _value(each.target)
         rows.append([*map(_value, each.key.values()), as_text(each.metric or ""), source, target, each.diff or ""])
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-
-    def pad(cell: str, position: int) -> str:
-        space = " " * (widths[position] - _width(cell))
-        return cell + space if position <= len(keys) else space + cell
-
-    return ["  ".join(map(pad, row, range(len(row)))).rstrip() for row in rows]
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from wcwidth import wcswidth  # its tables are slow to load
-
-    return int(wcswidth(text))
+    return aligned(rows, first_on_right=len(keys) + 1)

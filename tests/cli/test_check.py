@@ -87,9 +87,9 @@ def test_at_is_the_business_time_in_the_rules_zone(config):
 def test_the_csv_has_the_differences_of_one_rule_or_of_several(config, tmp_path):
     out = tmp_path / "differences.csv"
     check(config(RULES), "--rule", "differs", "--csv", out)
-    assert out.read_text().splitlines() == ["kind,k,metric,source,target,diff", "different,'=a,v,10,12,2"]
+    assert out.read_text("utf-8-sig").splitlines() == ["kind,k,metric,source,target,diff", "different,'=a,v,10,12,2"]
     check(config(RULES), "--csv", out)
-    assert list(csv.reader(out.read_text().splitlines())) == [
+    assert list(csv.reader(out.read_text("utf-8-sig").splitlines())) == [
         ["rule", "kind", "k", "id", "metric", "source", "target", "diff"],
         ["differs", "different", "'=a", "", "v", "10", "12", "2"],
         ["lost", "only_in_source", "", "7", "v", "1", "", ""],

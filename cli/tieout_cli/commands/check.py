@@ -69,6 +69,6 @@ def _plan(project: Project, name: str, args: Namespace, now: datetime, stem: Pat
 
 def _open_csv(path: Path) -> TextIO:
     try:
-        return path.open("w", encoding="utf-8", newline="")
+        return path.open("w", encoding="utf-8-sig", newline="")  # without the mark, Excel misreads all but ASCII
     except OSError as error:
         raise CommandError(f"--csv: cannot write {path}: {error.strerror}") from None
