@@ -399,7 +399,7 @@ Resources:
             Action: [states:SendTaskSuccess, states:SendTaskFailure]
             Resource: "*"  # these take no resource
 
-  # ---- Functions
+  # ---- Functions. The mappings are spelled out, since SAM's own would let each function read every queue.
 
   CoreLayer:
     Type: AWS::Serverless::LayerVersion
@@ -417,6 +417,9 @@ Resources:
       Policies:
         - !Ref ReadsRecords
         - Statement:
+            - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt SchedulesQueue.Arn
             - Effect: Allow
               Action: dynamodb:Query
               Resource: !Sub ${Table.Arn}/index/timers
@@ -445,12 +448,14 @@ Resources:
           Type: Schedule
           Properties:
             Schedule: rate(1 minute)
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt SchedulesQueue.Arn
-            BatchSize: 10
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  SchedulerMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref SchedulerFunction
+      EventSourceArn: !GetAtt SchedulesQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   QueryFunction:
     Type: AWS::Serverless::Function
@@ -466,6 +471,9 @@ Resources:
         - !Ref ReadsRecords
         - !Ref ReadsProjectSecrets
         - Statement:
+            - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt QueriesQueue.Arn
             - Effect: Allow
               Action: dynamodb:UpdateItem
               Resource: !GetAtt Table.Arn
@@ -483,13 +491,14 @@ Resources:
               Resource: !GetAtt Key.Arn
               Condition:
                 StringEqualsIfExists: {"kms:EncryptionContext:use": [source]}
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt QueriesQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  QueryMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref QueryFunction
+      EventSourceArn: !GetAtt QueriesQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   CompareFunction:
     Type: AWS::Serverless::Function
@@ -501,6 +510,9 @@ Resources:
       Policies:
         - !Ref ReadsRecords
         - Statement:
+            - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt CompareQueue.Arn
             - Effect: Allow
               Action: dynamodb:UpdateItem
               Resource: !GetAtt Table.Arn
@@ -519,13 +531,14 @@ Resources:
             - Effect: Allow
               Action: events:PutEvents
               Resource: !GetAtt Bus.Arn
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt CompareQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  CompareMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref CompareFunction
+      EventSourceArn: !GetAtt CompareQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   AlertsFunction:
     Type: AWS::Serverless::Function
@@ -536,18 +549,22 @@ Resources:
         - !Ref StartsRunsAndDeliveries
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt AlertsQueue.Arn
+            - Effect: Allow
               Action: dynamodb:UpdateItem
               Resource: !GetAtt Table.Arn
               Condition:
                 ForAllValues:StringLike:
                   dynamodb:LeadingKeys: ["alert#*", "outage#*", "history#*", "result_shard#*"]
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt AlertsQueue.Arn
-            BatchSize: 10
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  AlertsMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref AlertsFunction
+      EventSourceArn: !GetAtt AlertsQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   JobsFunction:
     Type: AWS::Serverless::Function
@@ -560,6 +577,9 @@ Resources:
         - !Ref DecidesGates
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt JobsQueue.Arn
+            - Effect: Allow
               Action: dynamodb:UpdateItem
               Resource: !GetAtt Table.Arn
               Condition:
@@ -568,13 +588,14 @@ Resources:
             - Effect: Allow
               Action: glue:GetJobRuns
               Resource: !Sub arn:${AWS::Partition}:glue:${AWS::Region}:${AWS::AccountId}:job/*
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt JobsQueue.Arn
-            BatchSize: 10
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  JobsMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref JobsFunction
+      EventSourceArn: !GetAtt JobsQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   SlackFunction:
     Type: AWS::Serverless::Function
@@ -586,17 +607,21 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt SlackQueue.Arn
+            - Effect: Allow
               Action: kms:Decrypt
               Resource: !GetAtt Key.Arn
               Condition:
                 StringEqualsIfExists: {"kms:EncryptionContext:use": [slack]}
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt SlackQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  SlackMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref SlackFunction
+      EventSourceArn: !GetAtt SlackQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   HttpFunction:
     Type: AWS::Serverless::Function
@@ -612,17 +637,21 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt HttpQueue.Arn
+            - Effect: Allow
               Action: kms:Decrypt
               Resource: !GetAtt Key.Arn
               Condition:
                 StringEqualsIfExists: {"kms:EncryptionContext:use": [http]}
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt HttpQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  HttpMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref HttpFunction
+      EventSourceArn: !GetAtt HttpQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   FeishuFunction:
     Type: AWS::Serverless::Function
@@ -634,17 +663,21 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt FeishuQueue.Arn
+            - Effect: Allow
               Action: kms:Decrypt
               Resource: !GetAtt Key.Arn
               Condition:
                 StringEqualsIfExists: {"kms:EncryptionContext:use": [feishu, feishu_app]}
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt FeishuQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  FeishuMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref FeishuFunction
+      EventSourceArn: !GetAtt FeishuQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   EmailFunction:
     Type: AWS::Serverless::Function
@@ -658,15 +691,19 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt EmailQueue.Arn
+            - Effect: Allow
               Action: ses:SendEmail
               Resource: "*"  # the identity may be the address or its domain
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt EmailQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  EmailMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref EmailFunction
+      EventSourceArn: !GetAtt EmailQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   SmsFunction:
     Type: AWS::Serverless::Function
@@ -677,15 +714,19 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt SmsQueue.Arn
+            - Effect: Allow
               Action: sns:Publish
               NotResource: !Sub arn:${AWS::Partition}:sns:*:*:*  # to phone numbers, and to no topic
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt SmsQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  SmsMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref SmsFunction
+      EventSourceArn: !GetAtt SmsQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   VoiceFunction:
     Type: AWS::Serverless::Function
@@ -699,15 +740,19 @@ Resources:
         - !Ref Delivers
         - Statement:
             - Effect: Allow
+              Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:ChangeMessageVisibility, sqs:GetQueueAttributes]
+              Resource: !GetAtt VoiceQueue.Arn
+            - Effect: Allow
               Action: sms-voice:SendVoiceMessage
               Resource: !Sub arn:${AWS::Partition}:sms-voice:${AWS::Region}:${AWS::AccountId}:*
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt VoiceQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  VoiceMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref VoiceFunction
+      EventSourceArn: !GetAtt VoiceQueue.Arn
+      BatchSize: 1
+      FunctionResponseTypes: [ReportBatchItemFailures]
 
   ApiFunction:
     Type: AWS::Serverless::Function

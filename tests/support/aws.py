@@ -84,10 +84,8 @@ def _needs(service, operation, request):
         assert len(json.dumps(request.get("ExpressionAttributeValues", ""), ensure_ascii=False).encode()) < _ITEM_LIMIT
         table = f"Table/index/{request['IndexName']}" if "IndexName" in request else "Table"
         return [(action, table, {"dynamodb:LeadingKeys": request.get("Key", {}).get("pk", {}).get("S")})]
-    if operation == "send_message_batch":
-        return [("sqs:SendMessage", f"{request['QueueUrl'].title()}Queue", {})]
-    if operation == "change_message_visibility":
-        return []  # SAM grants it with the event source
+    if service == "sqs":
+        return [(action.removesuffix("Batch"), f"{request['QueueUrl'].title()}Queue", {})]
     if service == "s3":
         return [(action, f"Bucket/{request['Key']}", {})]
     if service == "kms":

@@ -36,11 +36,12 @@ QUEUES = {
     for name, spec in of_type("AWS::SQS::Queue").items()
     if name.endswith("Queue")
 }
+MAPPINGS = {
+    logical(mapping["EventSourceArn"]).removesuffix("Queue").lower(): mapping
+    for mapping in of_type("AWS::Lambda::EventSourceMapping").values()
+}
 CONSUMERS = {
-    logical(event["Properties"]["Queue"]).removesuffix("Queue").lower(): (function, event["Properties"]["BatchSize"])
-    for function, spec in FUNCTIONS.items()
-    for event in spec.get("Events", {}).values()
-    if event["Type"] == "SQS"
+    queue: mapping["FunctionName"]["Ref"].removesuffix("Function").lower() for queue, mapping in MAPPINGS.items()
 }
 
 

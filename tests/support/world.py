@@ -97,7 +97,7 @@ class World:
     def work(self, message):
         if self.queues.receive(message):
             try:
-                failures = self.invoke(CONSUMERS[message.queue][0], {"Records": [message.as_record()]})[
+                failures = self.invoke(CONSUMERS[message.queue], {"Records": [message.as_record()]})[
                     "batchItemFailures"
                 ]
             except Killed:

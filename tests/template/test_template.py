@@ -12,6 +12,7 @@ import pytest
 from tests.support.template import (
     CONSUMERS,
     FUNCTIONS,
+    MAPPINGS,
     QUEUES,
     RESOURCES,
     ROOT,
@@ -37,13 +38,15 @@ def timeout_of(function):
 
 @pytest.mark.parametrize("queue", get_args(Queue))
 def test_each_queue_outwaits_its_function_and_has_a_dead_letter_queue_of_its_kind(queue):
-    settings, (function, batch_size) = QUEUES[queue], CONSUMERS[queue]
+    settings, function, mapping = QUEUES[queue], CONSUMERS[queue], MAPPINGS[queue]
     dead_letters = RESOURCES[logical(settings["RedrivePolicy"]["deadLetterTargetArn"])]["Properties"]
     assert timeout_of(function) < settings["VisibilityTimeout"] <= 12 * 3600
     assert dead_letters.get("FifoQueue") == settings.get("FifoQueue") == (queue in ("queries", *CHANNELS) or None)
-    assert batch_size == 1 or not settings.get("FifoQueue")
+    assert mapping["BatchSize"] == 1 or not settings.get("FifoQueue")
     assert settings["RedrivePolicy"]["maxReceiveCount"] > QUICK_RETRIES + 1
-    assert FUNCTIONS[function]["Events"]["Queue"]["Properties"]["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
+    assert mapping["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
+    for action in ("ReceiveMessage", "DeleteMessage", "ChangeMessageVisibility", "GetQueueAttributes"):
+        assert [each for each in FUNCTIONS if allows(each, f"sqs:{action}", f"{queue.title()}Queue", {})] == [function]
 
 
 def test_the_codes_patience_fits_the_functions_time_outs():

@@ -63,9 +63,14 @@ def consume(
         except Exception as error:
             log_failure("message failed", error)
             wait = _RETRY_SECONDS[min(int(record.attributes.approximate_receive_count), len(_RETRY_SECONDS)) - 1]
-        services.client("sqs").change_message_visibility(
-            QueueUrl=services.deployment.queue_url(queue), ReceiptHandle=record.receipt_handle, VisibilityTimeout=wait
-        )
+        try:
+            services.client("sqs").change_message_visibility(
+                QueueUrl=services.deployment.queue_url(queue),
+                ReceiptHandle=record.receipt_handle,
+                VisibilityTimeout=wait,
+            )
+        except Exception as error:  # it still comes back, after the queue's own time-out
+            log_failure("message not rescheduled", error)
         raise ComeBackLater(wait)
 
     # FIFO queues are read one message at a time, so the plain processor keeps their order too.
