@@ -34,6 +34,15 @@ def stack_outputs(stack: str) -> dict[str, str]:
     return {output["OutputKey"]: output["OutputValue"] for output in described.get("Outputs", [])}
 
 
+def stack_resources(stack: str) -> dict[str, dict[str, str]]:
+    """Physical ids, by type and then by logical id."""
+    found: dict[str, dict[str, str]] = {}
+    for page in aws_client("cloudformation").get_paginator("list_stack_resources").paginate(StackName=stack):
+        for each in page["StackResourceSummaries"]:
+            found.setdefault(each["ResourceType"], {})[each["LogicalResourceId"]] = each["PhysicalResourceId"]
+    return found
+
+
 def new_admin_token(lambda_client: Any, outputs: Mapping[str, str], name: str) -> str:
     reply = lambda_client.invoke(FunctionName=outputs["ApiFunction"], Payload=json.dumps({"admin_token_named": name}))
     answer = json.load(reply["Payload"])
