@@ -1,5 +1,6 @@
 """From a draft to the list of changes that it needs. It validates everything, and writes nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from tieout.config.entries import Entry
 from tieout.config.problems import InvalidInput, Path, Problem, reporting_problems
 from tieout.config.project import SECTIONS, Section
 from tieout.config.validation import Review, users_of
+from tieout.people.user import User
 from tieout.runtime.services import Services
 from tieout.secrets.secret import AS_SEALED, HoldsSecrets, is_bound_alike, secrets_in
 
@@ -79,6 +81,8 @@ def make_plan(services: Services, draft: Draft, editor: Editor, *, even_if_uncha
             review.check(place, change.spec)
         except InvalidInput as error:
             review.problems += error.problems
+    if not editor.is_admin:
+        review.problems += [problem for change in (*saves, *deletions) for problem in _changes_of_access(change)]
     if review.problems:
         raise InvalidInput(review.problems[:_MOST_PROBLEMS])
     doomed = {(section, name) for section in SECTIONS for name, spec in draft.edits[section].items() if spec is None}
@@ -88,6 +92,20 @@ def make_plan(services: Services, draft: Draft, editor: Editor, *, even_if_uncha
         each for each in saves if even_if_unchanged or not each.before or _differing_fields(each.before.spec, each.spec)
     ]
     return Plan(draft, editor, [*changed, *(each for each in reversed(deletions) if each.before)], review.warnings)
+
+
+def _changes_of_access(change: Change) -> Iterator[Problem]:
+    """Whoever reads a user's mail has their role, so the address is guarded as the role is."""
+    if change.section != "users":
+        return
+    old, new = change.before.spec if change.before else User(), change.spec or User()
+    place = (change.section, change.name)
+    if old.role and change.spec is None:
+        yield Problem(place, "only an admin can delete a user who has a role")
+    elif old.role != new.role:
+        yield Problem((*place, "role"), "only an admin can give, change or remove a role")
+    elif old.role and old.email != new.email:
+        yield Problem((*place, "email"), "only an admin can change the address of a user who has a role")
 
 
 def _fill_in(services: Services, project: str, change: Change, editor: Editor) -> None:
