@@ -11,6 +11,7 @@ COMMANDS = {
     "check": "run a file's rules here and now: no AWS, no alerts",
     "demo": "play the whole story on a throw-away local stack",
     "local": "serve the application on loopback",
+    "console": "sign in to the web console",
     "apply": "make a project match a file",
     "export": "print a project as a file",
     "run": "start a run of a saved rule",
@@ -29,6 +30,7 @@ COMMANDS = {
     "deliveries": "list and resend deliveries",
     "projects": "list projects, and their audit logs",
     "tokens": "make and revoke tokens",
+    "doctor": "check the deployment's health, and redrive dead letters",
 }
 _INTERRUPTED = 130
 

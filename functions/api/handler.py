@@ -16,5 +16,7 @@ for each in ROUTES:
 @lambda_handler
 def handler(services: Services, event: dict[str, Any]) -> dict[str, Any]:
     if "requestContext" in event:
+        if not event["rawPath"].startswith(("/v1/", "/api/", "/ack/", "/confirm/", "/feishu/")):
+            from .console import pages  # noqa: F401 (only now, so that the API does not wait for it to load)
         return respond(services, event)
     return {"token": make_first_token(services, event["admin_token_named"])}

@@ -29,7 +29,7 @@ _HEADERS = {
     "referrer-policy": "no-referrer",  # the address is the secret
     "x-content-type-options": "nosniff",
 }
-_STATUSES = {"invalid": 403, "expired": 410, "used": 410}
+BAD_LINK_STATUSES = {"invalid": 403, "expired": 410, "used": 410}
 _DEFAULT_MINUTES = 60
 
 LinkPage = Callable[[Request, Claim, Settings], dict[str, Any]]
@@ -52,7 +52,10 @@ def link_page(method: str, purpose: Purpose) -> Callable[[LinkPage], Endpoint]:
                 settings = load_settings(request.services.store, claim.project)
                 content = page(request, claim, settings)
             except BadLinkError as error:
-                status, content = _STATUSES[error.reason], {"title": speaker(settings.language)(f"link_{error.reason}")}
+                status, content = (
+                    BAD_LINK_STATUSES[error.reason],
+                    {"title": speaker(settings.language)(f"link_{error.reason}")},
+                )
             except AlertOverError:
                 status, content = 409, {"title": speaker(settings.language)("alert_over")}
             return Response(

@@ -59,7 +59,12 @@ def search_rules(call: Call) -> dict[str, Any]:
         if entry
     ]
     more = start + wanted.limit < len(found.names)
-    return {"items": items, "next": names[-1].encode().hex() if more else None, "total": len(found.names)}
+    return {
+        "items": items,
+        "next": names[-1].encode().hex() if more else None,
+        "total": len(found.names),
+        "in_project": found.in_project,
+    }
 
 
 @route("GET", f"{IN_PROJECT}/rules/{{name}}/results", "read", "A rule's last seven days", reply=Items[Point])

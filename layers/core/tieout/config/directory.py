@@ -55,12 +55,15 @@ class RuleFilter(Spec):
     job: str | None = None
     tag: str | None = None
     state: str | None = Field(None, pattern="^(enabled|disabled)$")
-    last_result: str | None = Field(None, pattern="^(passed|failed|error|none)$")
+    last_result: str | None = Field(
+        None, pattern="^(passed|failed|error|failing|none)$", description="`failing` is failed or error"
+    )
 
 
 class Found(BaseModel):
     names: list[str]
     results: dict[str, Status]
+    in_project: int
 
 
 def shard_of(rule: str) -> str:
@@ -75,6 +78,7 @@ def search(store: Reader, project: str, wanted: RuleFilter) -> Found:
     sources = None
     if wanted.engine:
         sources = {entry.id for entry in store.all(SourceEntry, project) if entry.spec.engine == wanted.engine.lower()}
+    verdicts = ["failed", "error"] if wanted.last_result == "failing" else list(filter(None, [wanted.last_result]))
     words = (wanted.q or "").casefold().split()
 
     def matches(name: str, line: RuleLine) -> bool:
@@ -91,10 +95,12 @@ def search(store: Reader, project: str, wanted: RuleFilter) -> Found:
             and wanted.job in (None, *line.jobs)
             and wanted.tag in (None, *line.tags)
             and wanted.state in (None, "enabled" if line.enabled else "disabled")
-            and wanted.last_result in (None, results.get(name, "none"))
+            and (not verdicts or results.get(name, "none") in verdicts)
         )
 
     names = sorted(
         name for shard in shards[:_SHARDS] if shard for name, line in shard.rules.items() if matches(name, line)
     )
-    return Found.model_construct(names=names, results=results)
+    return Found.model_construct(
+        names=names, results=results, in_project=sum(len(shard.rules) for shard in shards[:_SHARDS] if shard)
+    )

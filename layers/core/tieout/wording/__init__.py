@@ -9,13 +9,13 @@ Say = Callable[..., str]
 
 
 @cache
-def phrases(language: str) -> dict[str, str]:
-    return tomllib.loads(files(__name__).joinpath(f"{language}.toml").read_text("utf-8"))
+def phrases(language: str, package: str = __name__) -> dict[str, str]:
+    return tomllib.loads(files(package).joinpath(f"{language}.toml").read_text("utf-8"))
 
 
-def _say(language: str, key: str, /, **values: object) -> str:
-    return phrases(language)[key].format(**values)
+def _say(language: str, package: str, key: str, /, **values: object) -> str:
+    return phrases(language, package)[key].format(**values)
 
 
-def speaker(language: str) -> Say:
-    return partial(_say, language)
+def speaker(language: str, package: str = __name__) -> Say:
+    return partial(_say, language, package)

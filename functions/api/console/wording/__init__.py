@@ -1,0 +1,1 @@
+"""The console's phrases, in one file a language."""
