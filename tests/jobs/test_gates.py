@@ -225,7 +225,7 @@ def test_a_forged_verdict_on_the_bus_opens_nothing(world, link):
     world.put_on_bus(
         {"type": "run_ended", "project": "shop", "run": run, "status": "passed"}, "tieout", "Check Finished"
     )
-    world.queues.put("jobs", json.dumps({"type": "run_ended", "project": "shop", "run": run}))
+    world.queues.put("jobs", json.dumps({"type": "run_ended", "project": "shop", "run": run, "rule": "r"}))
     world.settle()
     assert world.gate()["state"] == "pending"
 

@@ -148,7 +148,7 @@ def test_waiting_for_a_lane_is_not_counted_against_the_query(world, daily):
 def test_the_watchdog_asks_again_for_a_query_whose_message_was_lost(world, daily):
     run = world.api("POST", "rules/daily/runs")
     world.queues.waiting.clear()
-    world.advance(minutes=21)
+    world.advance(minutes=4)
     assert world.get(f"runs/{run['id']}")["status"] == "passed"
 
 

@@ -50,7 +50,7 @@ class Queues:
         assert 1 <= len(Entries) <= 10
         failed = []
         for entry in Entries:
-            assert len(entry["MessageBody"]) < 1024, "messages carry ids only"
+            assert len(entry["MessageBody"]) < 2048, "messages carry ids only"
             if self.refuses_entry():
                 failed.append({"Id": entry["Id"], "Code": "InternalError"})
                 continue

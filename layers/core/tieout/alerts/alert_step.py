@@ -26,13 +26,14 @@ class AlertOverError(Exception):
 
 
 def on_run_ended(services: Services, message: RunEnded) -> None:
-    run = services.store.get(Run, message.project, message.run)
-    if run is None or run.findings is None or run.finished_at is None or run.origin == "trial":
+    project = message.project
+    state, history = RuleAlerts.blank(project, message.rule), RuleHistory(project=project, id=message.rule)
+    keys = ((Run, project, message.run), (RuleAlerts, project, state.id), (RuleHistory, project, history.id))
+    run, stored_state, stored_history = services.store.get_together(*keys)
+    if run is None or run.findings is None or run.finished_at is None:
         return
     logger.set_correlation_id(run.correlation_id)
-    state, history = services.store.current_together(
-        RuleAlerts.blank(run.project, run.rule_name), RuleHistory(project=run.project, id=run.rule_name)
-    )
+    state, history = stored_state or state, stored_history or history
     if run.findings.status != "passed":
         status = "failed" if run.findings.status == "failed" else "error"
         failure = Failure(

@@ -20,14 +20,14 @@ def dispatch(run: Run, now: datetime) -> Step[Run]:
     sends = [
         Send(
             queue="queries",
-            message=ReadSide(project=run.project, run=run.id, side=side, round=run.round),
+            message=ReadSide(project=run.project, run=run.id, side=side, use=run.rule.query(side).use, round=run.round),
             lane=progress.lane,
             occasion=now.isoformat(),
         )
         for side, progress in run.sides.items()
         if progress.started_at is None and progress.reading is None
     ]
-    return Step(run, sends)
+    return Step(run, prompts=sends)
 
 
 def awaits(run: Run, message: ReadSide) -> bool:
@@ -93,7 +93,7 @@ def conclude(run: Run, round: int, findings: Findings, now: datetime) -> Step[Ru
         reading.inline_rows = None
     if run.origin == "trial":
         return Step(run)
-    ended = RunEnded(project=run.project, run=run.id)
+    ended = RunEnded(project=run.project, run=run.id, rule=run.rule_name)
     to_gate = [Send(queue="jobs", message=ended)] if run.job_run else []
     return Step(run, [*to_gate, Send(queue="alerts", message=ended), _finished_event(run)])
 

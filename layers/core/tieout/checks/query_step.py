@@ -8,7 +8,9 @@ from tieout.checks.failure import CheckError
 from tieout.checks.reading import read_side
 from tieout.checks.rule import Side
 from tieout.checks.run import Reading, Run
+from tieout.config.entries import SourceEntry
 from tieout.config.saved_source import open_source
+from tieout.engines.source import Source
 from tieout.runtime.messages import ReadSide
 from tieout.runtime.services import Services
 from tieout.runtime.telemetry import logger
@@ -19,22 +21,24 @@ _LARGEST_INLINE = 16 * 1024  # two sides of this, in Base64, leave a run's item 
 
 
 def read_one_side(services: Services, message: ReadSide) -> None:
-    if (run := services.store.get(Run, message.project, message.run)) is None:
+    run, source = services.store.get_together(
+        (Run, message.project, message.run), (SourceEntry, message.project, message.use)
+    )
+    if run is None:
         return
     logger.set_correlation_id(run.correlation_id)
     run = services.store.update(run, lambda run: lifecycle.begin_reading(run, message, services.now()))
     if not lifecycle.awaits(run, message):
         return
     try:
-        reading = _read(services, run, message.side)
+        reading = _read(services, run, message.side, open_source(services, source))
     except CheckError as error:
         reading = Reading(error=error.message, cause=error.cause)
     services.store.update(run, lambda run: lifecycle.finish_reading(run, message, reading, services.now()))
     logger.info("side read", project=run.project, run=run.id, side=message.side, cause=reading.cause)
 
 
-def _read(services: Services, run: Run, side: Side) -> Reading:
-    source = open_source(services, run.project, run.rule.query(side).use)
+def _read(services: Services, run: Run, side: Side, source: Source) -> Reading:
     with TemporaryFile() as rows:
         manifest = read_side(run.rule, side, source, run.local_business_time, rows)
         rows.seek(0)

@@ -15,7 +15,7 @@ from tieout.store.record import Listing, Record, Timer
 Origin = Literal["schedule", "job", "manual", "trial", "alert"]
 
 # How long each stage may be silent before the watchdog acts.
-QUEUE_PATIENCE = timedelta(minutes=20)
+FIRST_QUEUE_PATIENCE, QUEUE_PATIENCE = timedelta(minutes=3), timedelta(minutes=20)
 QUERY_MARGIN = timedelta(minutes=2)
 HAND_OVER_PATIENCE = timedelta(minutes=1)
 COMPARE_PATIENCE = timedelta(minutes=6)
@@ -107,7 +107,10 @@ class Run(Record):
     def deadline_of(self, side: Side) -> datetime:
         if started_at := self.sides[side].started_at:
             return started_at + timedelta(seconds=self.rule.timeout_seconds) + QUERY_MARGIN
-        return (self.queued_at or self.starts_at) + QUEUE_PATIENCE
+        queued_at = self.queued_at or self.starts_at
+        return queued_at + (
+            FIRST_QUEUE_PATIENCE if queued_at < self.starts_at + FIRST_QUEUE_PATIENCE else QUEUE_PATIENCE
+        )
 
     def timer(self) -> Timer:
         if self.findings:

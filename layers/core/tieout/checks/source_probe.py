@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from tieout.checks.failure import CheckError
+from tieout.config.entries import SourceEntry
 from tieout.config.saved_source import open_source
 from tieout.engines.probe import Preview, check_connection, preview
 from tieout.runtime.services import Services
@@ -23,7 +24,7 @@ class ProbeAnswer(BaseModel):
 
 def answer_probe(services: Services, probe: Probe) -> ProbeAnswer:
     try:
-        source = open_source(services, probe.project, probe.source)
+        source = open_source(services, services.store.get(SourceEntry, probe.project, probe.source))
         if probe.sql is None:
             return ProbeAnswer(ok=True, version=check_connection(source))
         return ProbeAnswer(ok=True, preview=preview(source, probe.sql))

@@ -10,8 +10,8 @@ from tieout.secrets.vault import SecretUnavailableError
 NO_SQLITE = "sqlite reads files, so it is available only to `tieout check` and on the local stack"
 
 
-def open_source(services: Services, project: str, name: str) -> Source:
-    if (entry := services.store.get(SourceEntry, project, name)) is None:
+def open_source(services: Services, entry: SourceEntry | None) -> Source:
+    if entry is None:
         raise CheckError("the source has been deleted")
     source = entry.spec
     if source.engine == "sqlite" and not services.deployment.is_local:
@@ -19,6 +19,6 @@ def open_source(services: Services, project: str, name: str) -> Source:
     try:
         if source.host:
             services.guard.check_database(source.host, source.effective_port)
-        return services.vault.open(project, source)
+        return services.vault.open(entry.project, source)
     except (RefusedAddressError, SecretUnavailableError) as error:
         raise CheckError(str(error), "unreachable") from None

@@ -1,4 +1,4 @@
-"""What the functions say to each other: ids only. The receiver reads the facts from the table."""
+"""What the functions say to each other: ids and names only. The receiver reads the facts from the table."""
 
 from typing import Annotated, Literal
 
@@ -21,6 +21,7 @@ class ReadSide(BaseModel):
     project: str
     run: str
     side: Literal["source", "target"]
+    use: str
     round: int
 
 
@@ -28,6 +29,7 @@ class RunEnded(BaseModel):
     type: Literal["run_ended"] = "run_ended"
     project: str
     run: str
+    rule: str
 
 
 Message = Annotated[Wake | ReadSide | RunEnded, Field(discriminator="type")]

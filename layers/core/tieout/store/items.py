@@ -38,6 +38,7 @@ class Write(BaseModel):
     expires: int | None = None
     owes: "list[Owed]" = []
     wake_now: bool = False
+    prompts: list[Send] = []
 
     @property
     def key(self) -> Item:
@@ -81,6 +82,7 @@ def encode(step: Step[Any], retention: timedelta) -> Write:
         body=record.model_dump_json(context=AS_SEALED),
         owes=[encode(each, retention) if isinstance(each, Step) else each for each in step.owes],
         wake_now=step.wake_now,
+        prompts=list(step.prompts),
     )
     if timer := record.timer():
         write.due, write.queue, write.lane = due_of(timer.at), timer.queue, timer.lane

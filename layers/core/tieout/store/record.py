@@ -67,4 +67,6 @@ class Step(Generic[R]):
 
     record: R
     owes: Sequence["Send | Publish | Step[Any]"] = ()
-    wake_now: bool = False  # saves waiting for the scheduler; the timer still backs it up
+    # These two are sent after the write, but not kept as debts: if they are lost, the record's own timer makes up.
+    wake_now: bool = False
+    prompts: Sequence[Send] = ()

@@ -55,10 +55,6 @@ class Store(Reader):
         """The stored record with this one's key, or else this one."""
         return self.get(type(blank), blank.project, blank.id) or blank
 
-    def current_together(self, *blanks: Record) -> list[Any]:
-        stored = self.get_together(*((type(blank), blank.project, blank.id) for blank in blanks))
-        return [record or blank for record, blank in zip(stored, blanks, strict=True)]
-
     def create(self, step: Step[Any]) -> bool:
         """False if the record exists, and then nothing happens."""
         return self._create(self._encode(step))
@@ -111,8 +107,7 @@ class Store(Reader):
         values = items.attributes(write, version, due, self._services.bucket)
         self._call("update_item", self._request(write, values, _unchanged(before)))
         stored = Stored(version, due, inherited)
-        if write.wake_now:
-            self._services.queues.send([write.wake(version)])
+        self._services.queues.send([*write.prompts, *([write.wake(version)] if write.wake_now else [])])
         if not write.owes:
             return stored
         self._pay(write.owes)
