@@ -10,7 +10,7 @@ demo: .venv/has-local
 	$(BIN)/tieout demo
 
 test: .venv/has-dev
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

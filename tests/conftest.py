@@ -32,3 +32,18 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[-1]}"
     return report
+
+
+# Slowest first. Each is one worker's job, so that its servers start once.
+_GROUPS = ("stack/test_on_the_real_clock", "engines", "release", "stack", "console", "examples")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        return next((n for n, group in enumerate(_GROUPS) if item.nodeid.startswith(f"tests/{group}")), len(_GROUPS))
+
+    items.sort(key=rank)
+    for item in items:
+        if rank(item) < len(_GROUPS):
+            item.add_marker(pytest.mark.xdist_group(f"group{rank(item)}"))
