@@ -1,11 +1,12 @@
 import csv
 import json
+import random
 from io import StringIO
 
 import pytest
 
 from tests.support import aws
-from tests.support.world import Killed
+from tests.support.world import Killed, logged_lines
 
 MANY = "WITH RECURSIVE n(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM n WHERE k < 5000) SELECT k, {} v FROM n"
 
@@ -114,12 +115,48 @@ def test_rows_that_were_cut_short_in_the_bucket_never_pass(world, shop):
     assert world.get(f"runs/{run['id']}")["status"] == "error"
 
 
-def test_a_record_too_large_for_the_table_is_kept_whole(world, shop):
-    sql = "SELECT 1 v -- " + "注" * 21_000
-    world.apply(**shop.project(rules={"long": shop.rule(sql, dimensions=[], metrics="v")}))
+@pytest.mark.parametrize(("letters", "in_bucket"), [(1, False), (20_000, True)])
+def test_a_large_record_is_compressed_or_else_kept_in_the_bucket(world, shop, letters, in_bucket):
+    chance = random.Random(1)
+    queries = {
+        side: {
+            "use": "orders",
+            "sql": "SELECT 1 v -- " + "".join(chr(0x4E00 + chance.randrange(letters)) for _ in range(21_000)),
+        }
+        for side in ("source", "target")
+    }
+    world.apply(**shop.project(rules={"long": {**queries, "metrics": "v"}}))
     run = world.run("long")
-    assert (run["status"], run["queries"]["target"]["sql"]) == ("passed", sql)
-    assert max(len(json.dumps(item, ensure_ascii=False).encode()) for item in world.items()) < 70_000
+    assert (run["status"], run["queries"]["target"]["sql"]) == ("passed", queries["target"]["sql"])
+    assert ["M" in item["body"] for item in world.items() if item["pk"]["S"] in ("run#shop", "rule#shop")] == [
+        in_bucket
+    ] * 2
+
+
+def test_results_are_kept_for_the_retention_period_and_rules_for_good(world, daily):
+    run = world.run("daily")
+    world.jump(days=89)
+    assert [each["id"] for each in world.list("rules/daily/runs")] == [run["id"]]
+    world.jump(days=2)
+    assert (world.list("rules/daily/runs"), world.request("GET", f"runs/{run['id']}").status) == ([], 404)
+    world.run("daily")
+    assert len(world.list("rules/daily/results")) == 1
+
+
+def test_one_correlation_id_leads_from_a_jobs_event_to_its_deliveries(world, shop):
+    job = {"notifications": [{"when": "finished", "to": "hook"}]}
+    world.apply(**shop.project(jobs={"load": job}, rules={"r": shop.rule(trigger={"jobs": "load"})}))
+    shop.spoil()
+    with logged_lines() as lines:
+        world.report("succeeded")
+    assert {line["message"] for line in lines} >= {
+        "gate decided",
+        "side read",
+        "run compared",
+        "alert decided",
+        "delivery attempted",
+    }
+    assert len({each["correlation_id"] for each in (*lines, *world.bus, *world.list("deliveries"))}) == 1
 
 
 def test_a_source_never_has_more_lanes_than_its_limit(world, shop):

@@ -1,6 +1,5 @@
 """The template's table, bucket, key and secret on moto, behind clients that keep each function to its role."""
 
-import json
 from contextlib import contextmanager
 from functools import cache, cached_property
 
@@ -81,7 +80,13 @@ def _needs(service, operation, request):
             for need in _needs(service, f"{kind.lower()}_item", each)
         ]
     if service == "dynamodb":
-        assert len(json.dumps(request.get("ExpressionAttributeValues", ""), ensure_ascii=False).encode()) < _ITEM_LIMIT
+        assert (
+            sum(
+                len(value.get("B") or value.get("S", "").encode())
+                for value in request.get("ExpressionAttributeValues", {}).values()
+            )
+            < _ITEM_LIMIT
+        )
         table = f"Table/index/{request['IndexName']}" if "IndexName" in request else "Table"
         return [(action, table, {"dynamodb:LeadingKeys": request.get("Key", {}).get("pk", {}).get("S")})]
     if service == "sqs":

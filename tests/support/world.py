@@ -2,10 +2,12 @@
 
 import json
 import threading
+import zlib
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from importlib import import_module
-from io import BytesIO
+from io import BytesIO, StringIO
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tests.support import aws
@@ -13,6 +15,7 @@ from tests.support.queues import Queues
 from tests.support.template import CONSUMERS, FUNCTIONS
 from tieout.runtime.services import Services
 from tieout.runtime.settings import Deployment
+from tieout.runtime.telemetry import logger
 
 START = datetime(2027, 1, 4, 12, 0, 30, tzinfo=UTC)  # a Monday
 PROJECT = "/v1/projects/shop"
@@ -31,6 +34,18 @@ class Response:
     @property
     def json(self):
         return json.loads(self.text)
+
+
+@contextmanager
+def logged_lines():
+    """Yields a list that holds the functions' log lines once the block has ended."""
+    lines, stream = [], StringIO()
+    before = logger.registered_handler.setStream(stream)
+    try:
+        yield lines
+    finally:
+        logger.registered_handler.stream = before
+        lines += map(json.loads, stream.getvalue().splitlines())
 
 
 class World:
@@ -141,7 +156,15 @@ class World:
         return dynamodb_backends["123456789012"]["us-east-1"].get_table("Table")
 
     def items(self):
-        return [item.to_json()["Attributes"] for item in self._table().all_items()]
+        """The table as JSON, with compressed bodies shown as text."""
+
+        def shown(value):
+            return {"S": zlib.decompress(value["B"]).decode()} if "B" in value else value
+
+        return [
+            {name: shown(value) for name, value in item.to_json()["Attributes"].items()}
+            for item in self._table().all_items()
+        ]
 
     # ---- The API
 

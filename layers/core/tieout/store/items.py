@@ -16,6 +16,7 @@ from tieout.store.record import R, Step, Stored
 FORMAT = 1
 TIMER_SHARDS = 8
 OWED_PREFIX = "owed_"
+_LARGEST_PLAIN = 4 * 1024  # a write is billed by the kilobyte
 _LARGEST_INLINE = 64 * 1024
 
 Item = dict[str, Any]
@@ -133,13 +134,20 @@ def decode_debts(attribute: Item, bucket: Bucket) -> list[Owed]:
 
 
 def _pack(text: str, bucket: Bucket, *, expires: bool) -> Item:
-    if len(text.encode()) <= _LARGEST_INLINE:
+    if len(content := text.encode()) <= _LARGEST_PLAIN:
         return {"S": text}
+    if len(compressed := zlib.compress(content, 1)) <= _LARGEST_INLINE:
+        return {"B": compressed}
     return {"M": {"s3": {"S": bucket.put_text(text, expires=expires)}}}
 
 
 def _unpack(attribute: Item, bucket: Bucket) -> str:
-    return str(attribute["S"]) if "S" in attribute else bucket.get_text(attribute["M"]["s3"]["S"])
+    match attribute:
+        case {"S": str(text)}:
+            return text
+        case {"B": compressed}:
+            return zlib.decompress(compressed).decode()
+    return bucket.get_text(attribute["M"]["s3"]["S"])
 
 
 def _text(value: str | None) -> Item | None:

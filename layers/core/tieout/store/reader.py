@@ -32,7 +32,7 @@ class Reader:
     def get(self, record_type: type[R], project: str, id: str) -> R | None:
         key = items.key_of(record_type.kind, project, id)
         item = self._dynamodb.get_item(TableName=self._table, Key=key, ConsistentRead=True).get("Item")
-        return self._decode(record_type, item) if item else None
+        return self._decode(record_type, item)
 
     def get_many(self, record_type: type[R], project: str, ids: Iterable[str]) -> dict[str, R]:
         """Those that exist, in the order asked for."""
@@ -51,9 +51,8 @@ class Reader:
                 if request := reply.get("UnprocessedKeys"):
                     self._services.sleep(pause := min(pause * 2, 1))
         return [
-            self._decode(record_type, item) if item else None
+            self._decode(record_type, found.get((items.partition_of(record_type.kind, project)["S"], id)))
             for record_type, project, id in keys
-            for item in [found.get((items.partition_of(record_type.kind, project)["S"], id))]
         ]
 
     def page(
@@ -70,7 +69,7 @@ class Reader:
             request["ExpressionAttributeValues"][":prefix"] = {"S": prefix}
         start = {"pk": items.partition_of(record_type.kind, project)}
         found, following = self._query(request, limit, cursor, start, ["sk"])
-        return Page([self._decode(record_type, item) for item in found], following)
+        return Page([record for item in found if (record := self._decode(record_type, item))], following)
 
     def all(self, record_type: type[R], project: str, *, prefix: str = "") -> Iterator[R]:
         cursor = None
@@ -126,7 +125,10 @@ class Reader:
             return found, None
         return found, urlsafe_b64encode(json.dumps([found[-1][name]["S"] for name in position]).encode()).decode()
 
-    def _decode(self, record_type: type[R], item: Item) -> R:
+    def _decode(self, record_type: type[R], item: Item | None) -> R | None:
+        # DynamoDB removes an expired item only days later, when its part in the bucket may be gone already.
+        if item is None or ("expires" in item and int(item["expires"]["N"]) < self._services.now().timestamp()):
+            return None
         return items.decode(record_type, item, self._services.bucket)
 
 

@@ -45,7 +45,7 @@ class Store(Reader):
                 return step.record
             except ConflictError as conflict:
                 self._services.sleep(random.uniform(0, 0.01 * tries**2))
-                current = conflict.current and self._decode(type(record), conflict.current)
+                current = self._decode(type(record), conflict.current)
                 if not (current := current or self.get(type(record), record.project, record.id)):
                     raise
                 record = current
@@ -76,7 +76,7 @@ class Store(Reader):
     ) -> None:
         """All or nothing, for at most 100 records. It fails if one to save or delete has changed since it was read."""
         writes = [self._encode(Step(record)) for record in (*save, *overwrite)]
-        conditions = [*(_unchanged(record._stored) for record in save), *({} for _ in overwrite)]
+        conditions = [*(self._unchanged(record._stored) for record in save), *({} for _ in overwrite)]
         requests = [
             {
                 "Update": self._request(
@@ -86,7 +86,8 @@ class Store(Reader):
             for write, condition in zip(writes, conditions, strict=True)
         ]
         requests += [
-            {"Delete": {**self._target(each), **(_unchanged(each._stored) if each._stored else {})}} for each in delete
+            {"Delete": {**self._target(each), **(self._unchanged(each._stored) if each._stored else {})}}
+            for each in delete
         ]
         try:
             self._dynamodb.transact_write_items(TransactItems=requests)
@@ -105,7 +106,7 @@ class Store(Reader):
             soon = int(self._services.now().timestamp()) + _SECONDS_TO_PAY
             due = min(due or soon, soon)
         values = items.attributes(write, version, due, self._services.bucket)
-        self._call("update_item", self._request(write, values, _unchanged(before)))
+        self._call("update_item", self._request(write, values, self._unchanged(before)))
         stored = Stored(version, due, inherited)
         self._services.queues.send([*write.prompts, *([write.wake(version)] if write.wake_now else [])])
         if not write.owes:
@@ -133,7 +134,7 @@ class Store(Reader):
         if not unpaid:
             with suppress(ConflictError):
                 values = removals | items.timer_attributes(write, write.due)
-                self._call("update_item", self._request(write, values, _unchanged(stored)))
+                self._call("update_item", self._request(write, values, self._unchanged(stored)))
                 return Stored(stored.version, write.due)
         # The timer now answers to a later write, or to someone else's debts. It stays, and wakes the owner early.
         if paid:
@@ -174,12 +175,15 @@ class Store(Reader):
     def _encode(self, step: Step[Any]) -> Write:
         return items.encode(step, self._services.deployment.retention)
 
-
-def _unchanged(stored: Stored | None) -> Item:
-    if stored is None:
-        return {"ConditionExpression": "attribute_not_exists(pk)"}
-    return {
-        "ConditionExpression": "#version = :read",
-        "ExpressionAttributeNames": {"#version": "version"},
-        "ExpressionAttributeValues": {":read": {"S": stored.version}},
-    }
+    def _unchanged(self, stored: Stored | None) -> Item:
+        if stored is None:
+            return {
+                "ConditionExpression": "attribute_not_exists(pk) OR #expires < :now",
+                "ExpressionAttributeNames": {"#expires": "expires"},
+                "ExpressionAttributeValues": {":now": {"N": str(self._services.now().timestamp())}},
+            }
+        return {
+            "ConditionExpression": "#version = :read",
+            "ExpressionAttributeNames": {"#version": "version"},
+            "ExpressionAttributeValues": {":read": {"S": stored.version}},
+        }
