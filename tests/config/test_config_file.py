@@ -48,7 +48,7 @@ def meaning(path):
         .replace("Asia/Tokyo", "asia/tokyo")
         .replace("strong", "Strong"),
         EXAMPLE.replace("06:00}", "'6:00'}").replace("0.01", '"0.01"').replace("22:00-07:00", "'22:00 - 7:00'"),
-        EXAMPLE.replace('"+15555550100"', "+1 555-555-0100").replace("[data_alerts]}", "data_alerts}"),
+        EXAMPLE.replace('"+15555550100"', "+1 555-555-0100").replace("{to: [data_alerts]}", "data_alerts"),
     ],
     ids=["byte-order mark", "UTF-16", "Windows line ends", "document marks", "letter case", "quotes", "shorthand"],
 )

@@ -208,6 +208,8 @@ def test_an_editor_releases_a_blocked_gate_with_a_recorded_reason(world, link, s
         ({}, {"time": "2026-12-31T15:30:00Z"}, "2026-12-31T00:00:00+09:00"),
         ({}, {"business_time": "2026-12-30T15:00:00Z"}, "2026-12-31T00:00:00+09:00"),
         ({"timezone": "America/New_York"}, {"business_time": 20261231}, "2026-12-31T00:00:00+09:00"),
+        ({"business_time_offset": -1}, {"business_time": "2027-01-01"}, "2026-12-31T00:00:00+09:00"),
+        ({"business_time_offset": "-9 hours"}, {"business_time": "2026-12-31T00:00Z"}, "2026-12-31T00:00:00+09:00"),
         ({"business_time_offset": "-1d"}, {"business_time": "2027-01-01"}, "2026-12-31T00:00:00+09:00"),
     ],
 )

@@ -35,6 +35,13 @@ def test_ends_fire_once_an_attempt_however_often_they_come(world, notify, receiv
     assert len(receiver.requests) == 2 * len(fired)
 
 
+def test_a_failure_that_comes_after_its_reruns_success_is_still_told(world, notify, receiver):
+    notify({"when": "failed"})
+    world.report("succeeded", time="2027-01-04T11:00:00Z")
+    world.report("failed", time="2027-01-04T10:00:00Z", error="disk full")
+    assert ([each["error"] for each in receiver.notices()], world.gate()["state"]) == (["disk full"], "open")
+
+
 @pytest.mark.parametrize(
     ("condition", "records", "fires"),
     [

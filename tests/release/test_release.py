@@ -74,7 +74,7 @@ def test_the_layer_ships_bytecode_and_fits_lambda(build):
 
 
 def test_an_installed_tieout_works_outside_the_checkout_and_so_do_the_built_artifacts(sam, build, shop, tmp_path):
-    binaries, package = tmp_path / "venv/bin", f"git+{ROOT.as_uri()}"
+    binaries, package = tmp_path / "venv/bin", f"git+file://localhost{ROOT}"
     install = [
         sys.executable,
         "-m",

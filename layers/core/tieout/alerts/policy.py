@@ -1,8 +1,8 @@
 """A rule's `alert`: whom to tell, and how insistently."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from tieout.alerts.quiet_hours import QuietHours
 from tieout.config.fields import MessageTemplate, Spec
@@ -27,6 +27,11 @@ class AlertPolicy(Spec):
     quiet_hours: QuietHours = []
     urgent: bool = False
     message: MessageTemplate | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, data: Any) -> Any:
+        return {"to": data} if isinstance(data, str | list) else data
 
     @property
     def until_ack(self) -> bool:

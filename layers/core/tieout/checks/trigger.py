@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from itertools import islice, pairwise, takewhile
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field, model_validator
@@ -53,6 +53,11 @@ class Trigger(Spec):
     jobs: Annotated[list[Name], OneOrMore, Field(max_length=40)] = []
     strength: Annotated[Literal["weak", "strong"], AnyCase] = "weak"
     pass_after_minutes: Annotated[int, Field(ge=0, le=200)] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_shorthand(cls, data: Any) -> Any:
+        return {} if isinstance(data, str) and data.lower() == "none" else data
 
     @model_validator(mode="after")
     def _check_one_kind(self) -> Self:

@@ -21,7 +21,7 @@ _FIELDS_OF: dict[When, tuple[str, ...]] = {
     "elapsed": ("minutes",),
     "missing": ("by",),
 }
-_OFFSET = re.compile(r"([+-]?[0-9]{1,4}) ?(m|minutes?|h|hours?|d|days?)", re.IGNORECASE)
+_OFFSET = re.compile(r"([+-]?[0-9]{1,4}) ?(m|minutes?|h|hours?|d|days?|)", re.IGNORECASE)
 
 
 class Notification(Spec):
@@ -81,7 +81,7 @@ class Job(Spec):
         """The time of the data, given the time that the scheduler reported."""
         if (offset := _OFFSET.fullmatch(self.business_time_offset or "")) is None:
             return business_time
-        count, unit = int(offset[1]), offset[2][0].lower()
+        count, unit = int(offset[1]), offset[2][:1].lower() or "d"
         if unit == "d":
             return business_time + timedelta(days=count)
         return elapse(business_time, timedelta(minutes=count * (60 if unit == "h" else 1)))

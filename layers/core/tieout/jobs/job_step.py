@@ -11,7 +11,7 @@ from tieout.channels.notice import Notice
 from tieout.checks.business_time import parse_time
 from tieout.checks.run import Run
 from tieout.jobs import gate
-from tieout.jobs.attempt import Attempt, Check, Release
+from tieout.jobs.attempt import Attempt, Check, End, Release
 from tieout.jobs.context import JobContext
 from tieout.jobs.event import JobEvent
 from tieout.jobs.job import Notification
@@ -50,10 +50,15 @@ def ingest(
             runs = gate.start_checks(context, step.run, attempt, step.now)
             step.owes += runs
             step.count(attempt, {each.record.id: each.record for each in runs})
-        if event.status != "started" and not adds_only and attempt.end and attempt.end.status == event.status:
-            step.notify(attempt, context.notices(event.run_id, attempt).called_for(will_retry=event.will_retry))
-        elif adds_only:  # late counts, or a task's failed tests
+        if adds_only:  # late counts, or a task's failed tests
             step.notify_of(attempt, "records", "quality_errors")
+        elif event.status != "started":
+            # An end that a later one has overruled still happened, and is told unless its notification has gone.
+            own_end = {"end": End(status=event.status, at=sighting.at), "error": event.error}
+            as_told = (
+                attempt if attempt.end and attempt.end.status == event.status else attempt.model_copy(update=own_end)
+            )
+            step.notify(attempt, context.notices(event.run_id, as_told).called_for(will_retry=event.will_retry))
 
     run_id = JobRun.id_of(context.project, context.name, event.run_id)
     blank = JobRun(project=context.project, id=run_id, job=context.name, run_id=event.run_id, heard_at=services.now())
