@@ -82,9 +82,9 @@ def test_a_person_returns_to_the_page_that_they_came_for(world, primary, strange
     assert stranger.sign_in().path == wanted
 
 
-@pytest.mark.parametrize("elsewhere", ["//example.com", "https://example.com", "/console/../../x", "/console/\\x"])
-def test_nobody_is_sent_outside_the_console(admin, elsewhere):
-    assert admin.open(f"/console/_language?to=ja&next={elsewhere}").path == "/console/_projects"
+def test_nobody_is_sent_outside_the_console(admin):
+    for elsewhere in ("//example.com", "https://example.com", "/console/../../x", "/console/\\x"):
+        assert admin.open(f"/console/_language?to=ja&next={elsewhere}").path == "/console/_projects"
 
 
 def test_the_mail_form_tells_nothing_of_who_exists(world, primary, stranger):
@@ -121,6 +121,15 @@ def test_a_mailed_session_ends_with_the_user_the_role_or_the_address(world, mail
     world.apply("prune=true", users={"primary": user} if user else {})
     if user and "role" in user:
         confirm_latest(world)
+    assert not is_signed_in(mailed)
+
+
+def test_a_session_outlasts_other_edits_but_does_not_come_back_with_a_role(world, mailed):
+    user = {"email": ADDRESS, "phone": "+15555550100"}
+    world.api("PUT", "users/primary", {**user, "role": "editor"})
+    assert is_signed_in(mailed)
+    world.api("PUT", "users/primary", user)
+    assert world.api("PUT", "users/primary", {**user, "role": "editor"})["verified"]
     assert not is_signed_in(mailed)
 
 

@@ -8,7 +8,7 @@ from tieout.checks.rule import Rule
 from tieout.checks.schedule import Schedule, next_slot
 from tieout.config.audit import AuditEntry
 from tieout.config.directory import RuleLine, RuleShard, shard_of
-from tieout.config.entries import ENTRY_TYPES, Entry, ProjectEntry, settings_in
+from tieout.config.entries import ENTRY_TYPES, Confirmation, Entry, ProjectEntry, settings_in
 from tieout.config.plan import Change, Plan
 from tieout.jobs.context import JobContext
 from tieout.jobs.links import links_of
@@ -16,6 +16,7 @@ from tieout.jobs.watch import JobWatch, set_timers
 from tieout.runtime.queues import in_batches
 from tieout.runtime.services import Services
 from tieout.secrets.secret import HoldsSecrets
+from tieout.store.ids import random_id
 from tieout.store.record import ALL_PROJECTS, Record
 
 _TRANSACTION_ITEMS = 100
@@ -110,6 +111,9 @@ class _Writes:
         # A user keeps their confirmed address through other edits: a new phone number must not silence their mail.
         elif change.section == "destinations" or address != address_of(self._old):
             return [entry, ask_to_confirm(entry, self._plan.draft.settings.language, self._now)]
+        elif entry.confirmation and entry.confirmation.verified and self._old and self._old.role != change.spec.role:
+            # Console sessions rest on the nonce, so giving a role back does not bring them back.
+            entry.confirmation = Confirmation(nonce=random_id(), verified=True)
         return [entry]
 
     def _schedule(self, name: str, old: Rule | None, new: Rule | None) -> list[Record]:
