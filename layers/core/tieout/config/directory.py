@@ -1,9 +1,13 @@
 """A line for each rule, in a fixed number of shards, so that a search of 10,000 rules is one batch read."""
 
 import zlib
-from typing import NamedTuple
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import from_json, to_json
 
 from tieout.checks.report import Status
 from tieout.checks.rule import Rule
@@ -33,11 +37,26 @@ class RuleLine(NamedTuple):
         )
 
 
+def _pack(lines: dict[str, RuleLine]) -> str:
+    """Compressed, so that long descriptions do not push each shard out to the bucket, and a read of its own."""
+    return b64encode(zlib.compress(to_json(lines))).decode()
+
+
+@lru_cache(maxsize=4 * _SHARDS)
+def _unpack(packed: str) -> dict[str, RuleLine]:
+    """Cached by content, so never stale. Shards seldom change, and parsing them is the dearest part of a search."""
+    return {name: RuleLine(*line) for name, line in from_json(zlib.decompress(b64decode(packed))).items()}
+
+
+def _read_lines(value: object, as_mapping: ValidatorFunctionWrapHandler) -> Any:
+    return dict(_unpack(value)) if isinstance(value, str) else as_mapping(value)
+
+
 class RuleShard(Record):
     """Saved in one transaction with its rules."""
 
     kind = "rule_shard"
-    rules: dict[str, RuleLine] = {}
+    rules: Annotated[dict[str, RuleLine], WrapValidator(_read_lines), PlainSerializer(_pack)] = {}
 
 
 class ResultShard(Record):
@@ -75,32 +94,37 @@ def search(store: Reader, project: str, wanted: RuleFilter) -> Found:
     keys = [(record_type, project, str(shard)) for record_type in (RuleShard, ResultShard) for shard in range(_SHARDS)]
     shards = store.get_together(*keys)
     results = {name: status for shard in shards[_SHARDS:] if shard for name, status in shard.results.items()}
-    sources = None
+    lines = {name: line for shard in shards[:_SHARDS] if shard for name, line in shard.rules.items()}
+    names = list(lines)
+    for test in _tests(store, project, wanted, results):
+        names = [name for name in names if test(name, lines[name])]
+    return Found.model_construct(names=sorted(names), results=results, in_project=len(lines))
+
+
+def _tests(
+    store: Reader, project: str, wanted: RuleFilter, results: dict[str, Status]
+) -> Iterator[Callable[[str, RuleLine], bool]]:
+    """One for each filter that is given, the dearest last."""
+    if wanted.last_result:
+        verdicts = ("failed", "error") if wanted.last_result == "failing" else (wanted.last_result,)
+        yield lambda name, _: results.get(name, "none") in verdicts
+    if wanted.state:
+        yield lambda _, line: line.enabled == (wanted.state == "enabled")
+    if wanted.source is not None:
+        yield lambda _, line: wanted.source in (line.source, line.target)
+    if wanted.owner is not None:
+        yield lambda _, line: wanted.owner == line.owner
+    if wanted.job is not None:
+        yield lambda _, line: wanted.job in line.jobs
+    if wanted.tag is not None:
+        yield lambda _, line: wanted.tag in line.tags
     if wanted.engine:
         sources = {entry.id for entry in store.all(SourceEntry, project) if entry.spec.engine == wanted.engine.lower()}
-    verdicts = ["failed", "error"] if wanted.last_result == "failing" else list(filter(None, [wanted.last_result]))
-    words = (wanted.q or "").casefold().split()
+        yield lambda _, line: line.source in sources or line.target in sources
+    if words := (wanted.q or "").casefold().split():
+        yield partial(_has_words, words)
 
-    def matches(name: str, line: RuleLine) -> bool:
-        text = (
-            " ".join([name, line.description, line.owner, line.source, line.target, *line.tags]).casefold()
-            if words
-            else ""
-        )
-        return (
-            all(word in text for word in words)
-            and (sources is None or line.source in sources or line.target in sources)
-            and wanted.source in (None, line.source, line.target)
-            and wanted.owner in (None, line.owner)
-            and wanted.job in (None, *line.jobs)
-            and wanted.tag in (None, *line.tags)
-            and wanted.state in (None, "enabled" if line.enabled else "disabled")
-            and (not verdicts or results.get(name, "none") in verdicts)
-        )
 
-    names = sorted(
-        name for shard in shards[:_SHARDS] if shard for name, line in shard.rules.items() if matches(name, line)
-    )
-    return Found.model_construct(
-        names=names, results=results, in_project=sum(len(shard.rules) for shard in shards[:_SHARDS] if shard)
-    )
+def _has_words(words: list[str], name: str, line: RuleLine) -> bool:
+    text = " ".join([name, line.description, line.owner, line.source, line.target, *line.tags]).casefold()
+    return all(word in text for word in words)
