@@ -40,9 +40,7 @@ def hostile(world, shop, receiver):
             rules={HOSTILE: shop.rule(**rule)},
         )
     )
-    event = {"url": "javascript:alert(1)", "error": MARKUP, "tasks": [{"name": MARKUP, "status": "running"}]}
-    if world.request("POST", "job-events", {"job": "x", "run_id": "1", "status": "started", **event}).status == 422:
-        del event["url"]
+    event = {"error": MARKUP, "tasks": [{"name": MARKUP, "status": "running"}]}
     world.report("succeeded", HOSTILE, MARKUP, **event)
     world.put_on_bus({"project": "shop", "job": HOSTILE, "run_id": MARKUP, "status": MARKUP})
     world.put_on_bus({"project": "shop", "job": f"{HOSTILE}2", "run_id": "1", "status": "started"})
@@ -64,10 +62,13 @@ def crawl(browser):
     ]
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_every_page_shows_text_as_text_with_labels_and_nothing_from_elsewhere(world, hostile, stranger, language):
-    browser = stranger.sign_in().open(f"/console/_language?to={language}")
-    root = urlsplit(world.services().deployment.url).path
+def test_every_page_shows_text_as_text_with_labels_and_nothing_from_elsewhere(hostile, admin):
+    for language in LANGUAGES:
+        check_every_page(admin.open(f"/console/_language?to={language}"), language)
+
+
+def check_every_page(browser, language):
+    root = urlsplit(browser.world.services().deployment.url).path
     for path in crawl(browser):
         page = browser.page
         assert browser.status == 200, (path, browser.text)

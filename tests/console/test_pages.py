@@ -8,6 +8,7 @@ import pytest
 from functions.api.console.chart import draw_week
 from tests.console.html_browser import HtmlBrowser
 from tieout.checks.history import Point
+from tieout.config.directory import RuleLine, RuleShard
 
 
 @pytest.fixture
@@ -53,6 +54,29 @@ def test_a_long_list_has_pages_that_keep_the_search(world, shop, admin):
     world.apply(**shop.project(rules={f"r{n:02}": shop.rule() for n in range(51)} | {"z": shop.rule()}))
     assert len(listed(admin.open("rules?q=r0"))) == 10
     assert listed(follow(admin.open("rules?q=orders+r"), "Next page")) == ["r50", "z"] and "q=orders" in admin.path
+
+
+def test_a_page_reads_the_table_as_often_however_many_rules_there_are(world, shop, admin):
+    def reads(path):
+        world.calls.clear()
+        assert admin.open(path).status == 200
+        return len(world.calls)
+
+    counts = []
+    for size in (1, 60):
+        world.apply(**shop.project(rules={f"r{n}": shop.rule() for n in range(size)}))
+        counts.append([reads(path) for path in ("", "rules", "rules?q=r&engine=sqlite", "rules/r0")])
+    assert counts[0] == counts[1]
+
+
+def test_a_shard_of_long_descriptions_stays_small_and_is_not_shared_with_its_cache():
+    lines = {
+        f"r{n}": RuleLine("a", "b", True, "", [], [], f"{n} 番の表の件数を倉庫と照合する。" * 11) for n in range(250)
+    }
+    stored = RuleShard(project="shop", id="0", rules=lines).model_dump_json()
+    assert len(stored) < 64 * 1024 < len(str(lines).encode())
+    RuleShard.model_validate_json(stored).rules.clear()
+    assert RuleShard.model_validate_json(stored).rules == lines
 
 
 def test_a_batch_tells_of_each_rule_and_deletes_only_when_sure(world, project, admin):

@@ -25,7 +25,7 @@ class Holder(BaseModel):
 
     id: str
     project: str | None = None  # of a user
-    address_nonce: str = ""  # another address, or a new user of the same name, has another
+    address_nonce: str = ""  # it changes with the address or the role, and for a new user of the same name
 
     def principal(self, store: Reader) -> Principal | None:
         if self.project is None:

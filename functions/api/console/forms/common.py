@@ -27,6 +27,7 @@ def _pack_addressee(fields: Document) -> Document:
 AUDIENCE = Rows(
     "to",
     width="full",
+    look="bare",
     starts_open=True,
     row=Group(
         "",

@@ -84,7 +84,7 @@ class Lines(Field):
     widget = "lines"
     rows: int = 2
     is_code: bool = True
-    variables: tuple[str, ...] = ()  # listed after its hint
+    variables: tuple[str, ...] = ()  # that it may use
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ..posted import Posted
 from .fields import Choice, Field, Part
@@ -70,7 +70,7 @@ class Rows(Field):
     row: Field
     unpack: Callable[[Any], list[Any]] = lambda value: value or []
     pack: Callable[[list[Any]], Any] = lambda rows: rows or None
-    as_cards: bool = False
+    look: Literal["labelled", "bare", "boxed"] = "labelled"  # bare rows are labelled for screen readers only
     starts_open: bool = False  # with an empty row to type in
 
     def load(self, value: Any) -> list[Any]:

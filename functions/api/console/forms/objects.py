@@ -99,7 +99,14 @@ _OVERRIDE = (
     Text("ends", example="2027-01-06 09:00", width="third"),
 )
 _ROTA = (
-    Rows("users", label="turns", row=Choice("", label="user", offers="users"), starts_open=True, width="full"),
+    Rows(
+        "users",
+        label="turns",
+        row=Choice("", label="user", offers="users"),
+        look="bare",
+        starts_open=True,
+        width="full",
+    ),
     Choice("every", options=("week", "day"), width="third"),
     Text("starts", required=True, example=_TIME, width="third"),
     Text("timezone", label="own_timezone", offers="zones", width="third"),
@@ -135,7 +142,7 @@ _MATCH = tuple(Text(system, offers=f"seen_{system}", verbatim=True) for system i
 _JOB = (
     Choice("kind", options=("transfer", "datamart", "workflow")),
     DESCRIPTION,
-    Rows("notifications", row=_NotificationRow("", _NOTIFICATION, can_test=True), as_cards=True, width="full"),
+    Rows("notifications", row=_NotificationRow("", _NOTIFICATION, can_test=True), look="boxed", width="full"),
     Panel("reported_as", (Group("match", _MATCH, width="full"),), folded=True),
     Panel("advanced", (ZONE, Text("business_time_offset", example="-1d")), folded=True),
 )

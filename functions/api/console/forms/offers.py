@@ -69,9 +69,9 @@ class Offers:
                 ]
             case "recipients":
                 return [
-                    Offer(f"{kind}:{each['name']}", each["name"], say(section))
+                    Offer(f"{kind}:{name}", say("on_call_of", rota=name) if kind == "on_call" else name, say(section))
                     for kind, section in _RECIPIENTS.items()
-                    for each in self._all(section)
+                    for name in (each["name"] for each in self._all(section))
                 ]
         return [Offer(each.name) for each in self.seen if subject == f"seen_{each.system}"]
 

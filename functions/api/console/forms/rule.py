@@ -55,9 +55,21 @@ _TRIGGER = Group(
     "trigger",
     (
         Choice(
-            "kind", label="trigger", options=("by_hand", *_TRIGGER_KINDS), switch=True, as_buttons=True, width="full"
+            "kind",
+            label="trigger_kind",
+            options=("by_hand", *_TRIGGER_KINDS),
+            switch=True,
+            as_buttons=True,
+            width="full",
         ),
-        Rows("jobs", row=Text("", label="job", offers="jobs"), only=("jobs",), starts_open=True, width="full"),
+        Rows(
+            "jobs",
+            row=Text("", label="job", offers="jobs", width="full"),
+            look="bare",
+            only=("jobs",),
+            starts_open=True,
+            width="full",
+        ),
         Choice("strength", options=("weak", "strong"), only=("jobs",)),
         Number("pass_after_minutes", only=("jobs",)),
         Text("daily_at", only=("daily_at",), example="06:00"),
@@ -105,7 +117,7 @@ def rule_form(*, is_new: bool) -> Group:
             "conditions",
             (
                 Choice("compare", options=("listed", "every_column"), switch=True, as_buttons=True, width="full"),
-                Rows("metrics", row=METRIC, only=("listed",), starts_open=True, as_cards=True, width="full"),
+                Rows("metrics", row=METRIC, only=("listed",), starts_open=True, look="boxed", width="full"),
                 Choice("require_rows", options=("", "true", "false")),
             ),
         ),

@@ -77,12 +77,11 @@ class _Editor:
         )
 
     def _page_of(self, visit: Visit, name: str | None) -> str:
-        has_own_page = name and self.section in ("rules", "jobs")
-        return (
-            visit.url(self.section, name)
-            if has_own_page and name
-            else visit.url(_LISTED_ON.get(self.section, self.section))
-        )
+        if visit.query.get("back_to") == "overview":  # to go on with the first steps
+            return visit.url()
+        if name and self.section in ("rules", "jobs"):
+            return visit.url(self.section, name)
+        return visit.url(_LISTED_ON.get(self.section, self.section))
 
 
 def _pick_column(form: RuleForm) -> None:

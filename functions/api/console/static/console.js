@@ -115,5 +115,5 @@ document.addEventListener("keydown", (event) => {
 });
 
 const currentLink = document.querySelector("nav [aria-current]");
-currentLink?.closest("nav").scrollTo(currentLink.offsetLeft - innerWidth / 3, 0);
+if (currentLink?.getBoundingClientRect().right > innerWidth) currentLink.closest("nav").scrollTo(currentLink.offsetLeft - innerWidth / 3, 0);
 watch();
