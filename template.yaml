@@ -462,6 +462,7 @@ Resources:
     Properties:
       Handler: query.handler.handler
       Timeout: 900
+      MemorySize: 384  # it mostly waits, and streams its rows to a file
       EphemeralStorage: {Size: 1024}
       VpcConfig: !If
         - InVpc

@@ -16,7 +16,7 @@ from tieout.store.record import R, Step, Stored
 FORMAT = 1
 TIMER_SHARDS = 8
 OWED_PREFIX = "owed_"
-_LARGEST_PLAIN = 4 * 1024  # a write is billed by the kilobyte
+_LARGEST_PLAIN = 1536  # a write is billed by the kilobyte
 _LARGEST_INLINE = 64 * 1024
 
 Item = dict[str, Any]

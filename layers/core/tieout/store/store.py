@@ -101,10 +101,12 @@ class Store(Reader):
 
     def _commit(self, write: Write, before: Stored | None) -> Stored:
         version, due, inherited = random_id(), write.due, before.owed if before else {}
+        now = int(self._services.now().timestamp())
         if write.owes or inherited:
             assert write.queue, f"{write.kind} owes messages, but has no queue to be woken on"
-            soon = int(self._services.now().timestamp()) + _SECONDS_TO_PAY
-            due = min(due or soon, soon)
+            due = min(due or now + _SECONDS_TO_PAY, now + _SECONDS_TO_PAY)
+        if due and before and before.due and now < before.due < due:
+            due = before.due  # moving a timer costs two index writes, and an early one is put right if it ever fires
         values = items.attributes(write, version, due, self._services.bucket)
         self._call("update_item", self._request(write, values, self._unchanged(before)))
         stored = Stored(version, due, inherited)
