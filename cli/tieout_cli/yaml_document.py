@@ -13,6 +13,10 @@ import yaml
 from tieout.config.problems import Path
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_HINTS = {
+    "cannot start any token": "indent with spaces and not tabs, and quote a value that starts with @, % or `",
+    "mapping values are not allowed": "quote a value that holds ': ', and put a plain space after each key's colon",
+}
 _DEEPEST = 32
 _MOST_VALUES = 2_000_000  # aliases can make a small file huge
 
@@ -37,8 +41,11 @@ def read_document(content: bytes) -> Document:
     try:
         return _Reader(yaml.parse(content, yaml.CBaseLoader)).read()
     except yaml.MarkedYAMLError as error:
+        hint = next((f"; {hint}" for words, hint in _HINTS.items() if words in (error.problem or "")), "")
         began = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise YamlError(error.problem_mark.line + 1 if error.problem_mark else 1, f"{error.problem}{began}") from None
+        raise YamlError(
+            error.problem_mark.line + 1 if error.problem_mark else 1, f"{error.problem}{hint or began}"
+        ) from None
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise YamlError(line, f"{error.reason}; save the file as UTF-8 text") from None

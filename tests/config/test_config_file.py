@@ -114,7 +114,7 @@ def test_anchors_and_merges(write):
             ":10: sources.orders.password: the environment variable NOT_SET is not set",
         ),
         ("{env: ORDERS_PASSWORD}", "!a-secret", ":10: YAML reads '!' as the start of a tag"),
-        ("    database: shop", "\tdatabase: shop", ":11: found character that cannot start any token"),
+        ("    database: shop", "\tdatabase: shop", ":11: found character that cannot start any token; indent with spaces"),
         (
             "[customers, refunds]",
             "[customers, 'x; DROP TABLE y']",
