@@ -1,4 +1,4 @@
-"""Joins the differences of several rules into one CSV file."""
+"""Joins the differences of several checks into one CSV file."""
 
 import csv
 import shutil
@@ -7,23 +7,28 @@ from typing import TextIO
 
 from tieout.checks.differences import spreadsheet_text
 from tieout.engines.columns import MAX_ROW_BYTES
-from tieout_cli.check_runner import Check
+from tieout_cli.check_worker import Check
 
 
-def join_csv_files(checks: Sequence[Check], several: bool, out: TextIO) -> None:
-    """Of several rules, each line starts with its rule, and there is a column for every dimension of any."""
-    dimensions = list(dict.fromkeys(pair.source for check in checks for pair in check.rule.dimensions))
+def join_csv_files(compared: Sequence[Check], of: Sequence[Check], out: TextIO) -> None:
+    """Of several checks, each line starts with its rule, and of a range with its business time too.
+
+    There is a column for every dimension of any rule.
+    """
+    dimensions = list(dict.fromkeys(pair.source for check in compared for pair in check.rule.dimensions))
+    labels = ["rule", "business_time"] if len({check.name for check in of}) < len(of) else ["rule"]
     writer = csv.writer(out)
     csv.field_size_limit(2 * MAX_ROW_BYTES + 3)
-    if several:
-        writer.writerow(["rule", "kind", *map(spreadsheet_text, dimensions), "metric", "source", "target", "diff"])
-    for check in checks:
+    if len(of) > 1:
+        writer.writerow([*labels, "kind", *map(spreadsheet_text, dimensions), "metric", "source", "target", "diff"])
+    for check in compared:
         with check.path("csv").open(encoding="utf-8", newline="") as file:
-            if not several:
+            if len(of) == 1:
                 shutil.copyfileobj(file, out)
                 continue
+            label = [spreadsheet_text(check.name), check.business_time.isoformat()][: len(labels)]
             names, lines = [pair.source for pair in check.rule.dimensions], csv.reader(file)
             next(lines)
             for kind, *cells in lines:
                 key = dict(zip(names, cells, strict=False))
-                writer.writerow([spreadsheet_text(check.name), kind, *map(key.get, dimensions), *cells[len(names) :]])
+                writer.writerow([*label, kind, *map(key.get, dimensions), *cells[len(names) :]])

@@ -4,13 +4,19 @@ import csv
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
+from datetime import UTC
 
 import pytest
 
 from tests.support.engine_sql import EngineUnderTest, eventually
+from tieout.checks.rule import SAMPLE_TIME, Rule
+from tieout.engines.source import Source
+from tieout_cli.check_runner import run_checks
+from tieout_cli.check_worker import Check
 
 CHECK = [sys.executable, "-m", "tieout_cli", "check"]
 
@@ -149,3 +155,36 @@ def test_a_slow_check_shows_progress_on_a_terminal_and_nowhere_else(config, mari
     os.close(terminal)
     assert b"rows read" in os.read(screen, 4096)
     os.close(screen)
+
+
+def test_a_range_checks_each_period_and_every_report_says_which(config, tmp_path):
+    file = config({"dated": rule("SELECT '${DATE}' <> '2026-12-31' v", "SELECT 1 v")})
+    reports = [f"--{kind}={tmp_path / kind}" for kind in ("csv", "html", "junit")]
+    result = check(file, "--from", "2026-12-30", "--to", "2027-01-01", *reports)
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (1, "2 of 3 agree, 1 failed")
+    assert (tmp_path / "csv").read_text().splitlines()[1:] == ["dated,2026-12-31T00:00:00+09:00,different,v,0,1,1"]
+    assert "<h3>dated  <small>2026-12-31 00:00+09:00" in (tmp_path / "html").read_text()
+    assert re.search(r'"dated \[2026-12-31 00:00\+09:00\]">\s*<failure', (tmp_path / "junit").read_text())
+
+
+def test_only_a_failure_is_checked_again_and_only_as_often_as_its_rule_says(config):
+    file = config({name: each | {"recheck": {"times": 2, "after_minutes": 0}} for name, each in RULES.items()})
+    result = check(file, "--rule=same", "--rule=differs", "--rule=broken", "--at=2026-12-31")
+    waiting = "differs differs at 2026-12-31 00:00+09:00; waiting 0 min to check again ({} of 2)."
+    assert result.stderr.splitlines() == [waiting.format(1), waiting.format(2)]
+    assert result.stdout.splitlines()[-1] == "1 of 3 agree, 1 failed, 1 could not be checked"
+    assert check(file, "--no-recheck").stderr == ""
+
+
+def test_a_recheck_waits_its_minutes_and_sees_what_arrived_meanwhile(sqlite, tmp_path):
+    sqlite.execute("CREATE TABLE late (v INT)")
+    readings = iter(range(0, 3600, 100))
+
+    def clock():
+        if (now := next(readings)) == 300:
+            sqlite.execute("INSERT INTO late VALUES (1)")
+        return now
+
+    late = Rule.parse(rule("SELECT 1 v", "SELECT COUNT(*) v FROM late", recheck={"after_minutes": 5}))
+    planned = Check("late", late, {"db": Source.parse(sqlite.source)}, SAMPLE_TIME, UTC, tmp_path / "0", False)
+    assert [each.status for each in run_checks([planned], clock)] == ["passed"]

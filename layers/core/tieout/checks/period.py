@@ -1,6 +1,7 @@
 """A period: the stretch of business time that one run checks."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Annotated, Literal
@@ -51,6 +52,13 @@ class Period:
         for _ in range(abs(periods)):
             moment = self.bounds(moment)[1] if periods > 0 else self.last_whole_before(moment)
         return self.bounds(moment)[0]
+
+    def starts(self, first: datetime, last: datetime) -> Iterator[datetime]:
+        """The start of each period from the one that holds `first` to the one that holds `last`."""
+        start = self.shift(first, 0)
+        while start.timestamp() <= last.timestamp():  # as plain datetimes, the two passes of an hour would be equal
+            yield start
+            start = self.shift(start, 1)
 
     def __str__(self) -> str:
         if self.unit != "minute":

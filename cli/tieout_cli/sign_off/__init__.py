@@ -1,0 +1,1 @@
+"""How `check` and `run --wait` end: the verdicts on the terminal, as a page to sign, and as JUnit XML."""
