@@ -1,10 +1,13 @@
 """Checking a range of periods, as after a backfill."""
 
+import re
 from dataclasses import replace
+from datetime import timedelta
 
 from pydantic import Field
 
 from tieout.checks.business_time import TimeText, parse_time
+from tieout.checks.period import DAY, elapse
 from tieout.checks.run import RunView
 from tieout.config.entries import load_settings
 from tieout.config.fields import Spec
@@ -19,7 +22,7 @@ _MOST_PERIODS = 200  # that can be started within one request's time
 
 class RunRange(Spec):
     first: TimeText = Field(description="A time in the first period")
-    last: TimeText = Field(description="A time in the last period")
+    last: TimeText = Field(description="A time in the last period. A date alone means all of that day")
     trial: bool = False
 
 
@@ -36,6 +39,8 @@ def start_range(call: Call) -> Items[RunView]:
     wanted, rule = call.body_as(RunRange), entry_named(call, "rules").spec
     zone, period = load_settings(call.services.store, call.project).zone_of(rule), rule.effective_period
     first, last = parse_time(wanted.first, zone), parse_time(wanted.last, zone)
+    if re.fullmatch(r"[0-9/-]+", wanted.last.strip()):  # or an hourly rule would check that day's first hour alone
+        last = elapse(DAY.bounds(last)[1], -timedelta(seconds=1))
     if last.timestamp() < first.timestamp():
         raise InvalidInput.at("last", message="is before the start of the range")
     starts = [period.shift(first, 0)]
