@@ -56,16 +56,17 @@ def test_a_long_list_has_pages_that_keep_the_search(world, shop, admin):
     assert listed(follow(admin.open("rules?q=orders+r"), "Next page")) == ["r50", "z"] and "q=orders" in admin.path
 
 
-def test_a_page_reads_the_table_as_often_however_many_rules_there_are(world, shop, admin):
+def test_a_page_reads_the_table_as_often_however_large_the_project(world, shop, admin):
     def reads(path):
         world.calls.clear()
         assert admin.open(path).status == 200
         return len(world.calls)
 
     counts = []
-    for size in (1, 60):
-        world.apply(**shop.project(rules={f"r{n}": shop.rule() for n in range(size)}))
-        counts.append([reads(path) for path in ("", "rules", "rules?q=r&engine=sqlite", "rules/r0")])
+    for size in (20, 60):
+        names = [f"r{n}" for n in range(size)]
+        world.apply(**shop.project(rules=dict.fromkeys(names, shop.rule()), jobs={name: {} for name in names}))
+        counts.append([reads(path) for path in ("", "rules", "rules?q=r&engine=sqlite", "rules/r0", "jobs?q=r")])
     assert counts[0] == counts[1]
 
 
@@ -122,6 +123,12 @@ def test_a_range_runs_each_period_once_even_on_a_double_click(world, project, ad
         "11-30T00",
         "12-01T00",
     ]
+
+
+def test_a_range_that_ends_on_a_date_takes_in_all_of_that_day(world, shop):
+    world.apply(**shop.project(rules={"hourly": shop.rule(period="hour")}))
+    runs = world.api("POST", "rules/hourly/run-ranges", {"first": "2026-12-31 22:30", "last": "2026-12-31"})["items"]
+    assert [each["business_time"][8:16] for each in runs] == ["31T22:00", "31T23:00"]
 
 
 def test_a_runs_page_has_both_sides_the_sql_timings_and_the_csv(world, blocked, shop, admin):

@@ -15,14 +15,16 @@ from ..visit import Visit
 from ..visitor import Answer
 from .runs import TEST_ID, explain_test_link
 
+_JOBS_A_PAGE = 20  # each costs three reads. A search can find more, and lists those without their latest run
 _RELEASE = (Lines("reason", is_code=False, required=True, width="full"),)
 
 
 @page("jobs")
 def job_list(visit: Visit) -> Answer:
-    found = visit.listing(search_jobs, "q", limit=25)
+    found = visit.listing(search_jobs, "q", limit=_JOBS_A_PAGE)
     latest = {
-        job["name"]: visit.call(list_job_runs, query={"limit": 1}, name=job["name"]).items for job in found["items"]
+        job["name"]: visit.call(list_job_runs, query={"limit": 1}, name=job["name"]).items
+        for job in found["items"][:_JOBS_A_PAGE]
     }
     return visit.render("jobs.html", found=found, latest=latest, seen=Offers(visit).seen)
 
