@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 
 from pydantic import Field
 
@@ -43,10 +44,7 @@ def start_range(call: Call) -> Items[RunView]:
         last = elapse(DAY.bounds(last)[1], -timedelta(seconds=1))
     if last.timestamp() < first.timestamp():
         raise InvalidInput.at("last", message="is before the start of the range")
-    starts = [period.shift(first, 0)]
-    while (following := period.shift(starts[-1], 1)).timestamp() <= last.timestamp():
-        if len(starts) == _MOST_PERIODS:
-            raise InvalidInput.at("last", message=f"makes more than {_MOST_PERIODS} periods; run the range in parts")
-        starts.append(following)
+    if len(starts := list(islice(period.starts(first, last), _MOST_PERIODS + 1))) > _MOST_PERIODS:
+        raise InvalidInput.at("last", message=f"makes more than {_MOST_PERIODS} periods; run the range in parts")
     requests = ({"business_time": start.isoformat(), "trial": wanted.trial} for start in starts)
     return Items(items=[start_run(replace(call, body=request)).body for request in requests])
