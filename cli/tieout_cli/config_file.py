@@ -34,6 +34,11 @@ class ConfigFile:
         with self.locating_problems():
             self.data: Any = self._resolve(self._document.data, ())
 
+    @property
+    def written(self) -> Any:
+        """The data before its variables and paths are resolved."""
+        return self._document.data
+
     def describe(self, found: Iterable[Problem]) -> str:
         placed = sorted({(self._document.line_of(problem.path), str(problem)) for problem in found})
         return "\n".join(f"{self._path}:{line}: {text}" for line, text in placed)

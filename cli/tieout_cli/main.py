@@ -3,12 +3,14 @@
 import argparse
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from tieout_cli.outcome import ERROR, CommandError, print_json
 
 COMMANDS = {
     "check": "run a file's rules here and now: no AWS, no alerts",
+    "init": "write a rule for each table of two databases",
     "demo": "play the whole story on a throw-away local stack",
     "local": "serve the application on loopback",
     "console": "sign in to the web console",
@@ -55,6 +57,8 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale: data may hold any character
     try:
         args = _parser(arguments).parse_args(arguments)
         return int(args.run(args))

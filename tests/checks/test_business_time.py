@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tieout.checks.business_time import parse_time, render_sql
+from tieout.checks.business_time import has_variables, parse_time, render_sql, without_variables
 from tieout.checks.period import DAY, HOUR, MONTH, WEEK, Period
 from tieout.checks.rule import Rule
 from tieout.checks.trigger import Trigger
@@ -143,3 +143,9 @@ def test_spellings_of_a_business_time(text):
 def test_an_ambiguous_or_impossible_time_is_refused(text):
     with pytest.raises(ValueError, match="year first"):
         parse_time(text, TOKYO)
+
+
+@pytest.mark.parametrize("sql", ["${DATE}", "${", "$${x} }", "${$}", "a$b{c}"])
+def test_any_text_can_be_kept_from_being_a_variable(sql):
+    assert render_sql(without_variables(sql), datetime(2026, 12, 31), DAY) == sql
+    assert not has_variables(without_variables(sql))

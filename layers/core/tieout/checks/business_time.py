@@ -10,7 +10,8 @@ from pydantic import AfterValidator
 from tieout.checks.period import DAY, HOUR, MINUTE, MONTH, Period, elapse, first_of_month
 from tieout.config.problems import suggest
 
-_PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
+_DOLLAR = "${$}"  # a dollar sign that starts no variable
+_PLACEHOLDER = re.compile(r"\$\{(?!\$\})([^{}]*)\}")
 _NAME_AND_OFFSET = re.compile(r"\s*(\w+)\s*(?:([+-])\s*([0-9]{1,9})\s*)?")
 _SLASHED_DATE = re.compile(r"^(\d{4})[-/](\d{1,2})[-/](\d{1,2})")
 _SHORT_HOUR = re.compile(r"(?<=[ T])(\d):")
@@ -74,7 +75,12 @@ def render_sql(sql: str, business_time: datetime, period: Period) -> str:
         except (OverflowError, ValueError):
             raise ValueError(f"the offset of {placeholder[0]} is out of range") from None
 
-    return _PLACEHOLDER.sub(fill, sql)
+    return _PLACEHOLDER.sub(fill, sql).replace(_DOLLAR, "$")
+
+
+def without_variables(sql: str) -> str:
+    """Spells `sql` so that filling in variables gives it back as it is."""
+    return sql.replace("${", _DOLLAR + "{")
 
 
 def has_variables(sql: str) -> bool:

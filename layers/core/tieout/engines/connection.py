@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import ClassVar, NamedTuple
 
+from tieout.engines.catalog import Catalog
 from tieout.engines.columns import Batch, Column
 from tieout.engines.dialect import Dialect
 from tieout.engines.source import Source
@@ -20,6 +21,7 @@ class Connection(ABC):
     """A fresh connection for one query. Methods raise CheckError, or whatever their driver raises."""
 
     dialect: ClassVar[Dialect]
+    catalog: ClassVar[Catalog]
 
     def __init__(self, source: Source, terms: Terms) -> None:
         self.source = source

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pymysql
 
+from tieout.engines.catalog import Catalog, Number
 from tieout.engines.columns import MAX_ROW_BYTES
 from tieout.engines.dialect import Dialect
 from tieout.engines.mysql_protocol import GUARDED_VARIABLES, NAMES, NO_ROW_LIMIT, STRINGS, MySqlProtocolConnection
@@ -30,6 +31,18 @@ def frontend_dialect(version_query: str, guarded_variables: str) -> Dialect:
 
 
 class FrontendConnection(MySqlProtocolConnection):
+    catalog = Catalog(
+        tables_query="SHOW FULL TABLES",
+        columns_query="SHOW COLUMNS FROM {name}",
+        quote_mark="`",
+        numbers={
+            "(tiny|small|big)?int|boolean": Number("exact", "CAST({} AS DECIMAL(38, 0))"),  # a BIGINT sum may wrap
+            "largeint|decimal": Number("exact"),
+            "float": Number("single"),
+            "double": Number("double"),
+        },
+    )
+
     def prepare(self) -> None:
         self.set_source_variables()
         self.set_variable("query_timeout", self.terms.timeout_seconds)

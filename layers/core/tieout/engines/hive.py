@@ -18,6 +18,7 @@ from impala.error import HttpError
 from thrift.transport.TTransport import TTransportException
 
 from tieout.checks.failure import CheckError
+from tieout.engines.catalog import Catalog, Number
 from tieout.engines.columns import Batch, Cells, Column, Kind, respell, strip_padding
 from tieout.engines.connection import Connection
 from tieout.engines.dialect import Dialect, quoted
@@ -64,6 +65,18 @@ class HiveConnection(Connection):
         guarded_variables="|".join((*_HIVE_SETTINGS, *_SPARK_SETTINGS))
         + r"|.*query\.?timeout.*|.*time\.?zone|hive\.security\..*|.*\.hooks?|hive\.limit\..*|.*metadataonly",
         variable_name=r"[A-Za-z_][\w-]*(\.[\w-]+)+",
+    )
+    catalog = Catalog(
+        tables_query="SHOW TABLES",
+        columns_query="DESCRIBE {name}",
+        quote_mark="`",
+        numbers={
+            r"((tiny|small|big)?int|boolean)\b": Number("exact", "CAST({} AS DECIMAL(38, 0))"),  # a BIGINT sum wraps
+            "decimal": Number("exact"),
+            "float": Number("single"),
+            "double": Number("double"),
+        },
+        read_table=lambda row: (row[1] if len(row) > 1 else row[0], "table"),  # Spark gives the database first
     )
     _session: Any = None
     _operation: Any = None

@@ -8,6 +8,7 @@ from typing import Any
 from pymysql.constants import FIELD_TYPE
 
 from tieout.checks.failure import CheckError
+from tieout.engines.catalog import Catalog, Number
 from tieout.engines.columns import Batch, Kind, Respell, strip_padding
 from tieout.engines.dialect import Dialect
 from tieout.engines.mysql_protocol import GUARDED_VARIABLES, NAMES, NO_ROW_LIMIT, STRINGS, MySqlProtocolConnection
@@ -24,6 +25,18 @@ class MySqlConnection(MySqlProtocolConnection):
         refused_functions="load_file|get_lock|release_lock|release_all_locks|nextval|setval|sys_exec|sys_eval",
         guarded_variables=f"{GUARDED_VARIABLES}|max_(execution|statement)_time|(tx|transaction)_read_only"
         "|max_error_count|sql_notes",
+    )
+    catalog = Catalog(
+        tables_query="SHOW FULL TABLES",
+        columns_query="SHOW COLUMNS FROM {name}",
+        quote_mark="`",
+        numbers={
+            "(tiny|small|medium|big)?int|decimal": Number("exact"),
+            "bit": Number("exact", "({} + 0)"),
+            "float": Number("single"),
+            "double": Number("double"),
+        },
+        as_double="({} + 0e0)",  # older servers cannot cast to DOUBLE
     )
     _fixed_offset: bytes | None = None
 

@@ -14,6 +14,7 @@ from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.pq.abc import PGresult
 
 from tieout.checks.failure import CheckError
+from tieout.engines.catalog import Catalog, Number, Role
 from tieout.engines.columns import Batch, Column, Kind, Respell, respell, strip_padding
 from tieout.engines.connection import Connection
 from tieout.engines.dialect import Dialect, quoted
@@ -53,6 +54,13 @@ _SETTINGS = {
 _ESCAPE_STRING = "E" + quoted("'", backslash_escapes=True)
 
 
+def _read_table(row: list[str]) -> tuple[str, Role]:
+    name, kind, is_visible, schema = row
+    if is_visible != "1":
+        return f"{schema}.{name}", "elsewhere"
+    return name, "view" if kind == "v" else "table"
+
+
 class PostgresConnection(Connection):
     dialect = Dialect(
         version_query="SELECT version()",
@@ -71,6 +79,30 @@ class PostgresConnection(Connection):
             (*_SETTINGS, "statement_timeout|transaction_read_only|timezone|client_encoding|role|session_authorization")
         ),
         variable_name=r"[A-Za-z_]\w*(\.\w+)?",
+    )
+    catalog = Catalog(
+        # Not information_schema, which hides what the account may not read.
+        tables_query="""SELECT relname, relkind, pg_table_is_visible(c.oid), nspname
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE relkind IN ('r', 'p', 'f', 'm', 'v') AND NOT relispartition
+            AND nspname !~ '^pg_' AND nspname <> 'information_schema'""",
+        columns_query="""WITH RECURSIVE typed AS (
+                SELECT attnum, attname, atttypid FROM pg_attribute
+                WHERE attrelid = quote_ident({literal})::regclass AND attnum > 0 AND NOT attisdropped
+                UNION ALL
+                SELECT attnum, attname, typbasetype FROM typed JOIN pg_type ON oid = atttypid AND typtype = 'd'
+            ) SELECT attname, typname FROM typed JOIN pg_type ON oid = atttypid AND typtype <> 'd' ORDER BY attnum""",
+        quote_mark='"',
+        numbers={
+            "int[248]$": Number("exact"),
+            "numeric$": Number("exact", "NULLIF({}, 'NaN')"),  # one NaN would hide every other value
+            "money$": Number("exact", "CAST({} AS NUMERIC)"),
+            "bool$": Number("exact", "CAST({} AS INTEGER)"),
+            "float4$": Number("single"),
+            "float8$": Number("double"),
+        },
+        as_double="CAST({} AS FLOAT8)",
+        read_table=_read_table,
     )
 
     def open(self) -> None:

@@ -27,9 +27,18 @@ class RunningQuery:
     keeps the time: three `terms.connect_seconds` to connect, `terms.timeout_seconds` to read, one more to stop.
     """
 
-    def __init__(self, source: Source, sql: str, terms: Terms, on_tick: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        sql: str,
+        terms: Terms,
+        on_tick: Callable[[], None] = lambda: None,
+        *,
+        is_own: bool = False,  # Tieout wrote the statement, which may then be a SHOW or DESCRIBE
+    ) -> None:
         try:
-            check_read_only(sql, source.engine)
+            if not is_own:
+                check_read_only(sql, source.engine)
         except ValueError as refusal:
             raise CheckError(str(refusal)) from None
         self._connection = connection_class(source.engine)(source, terms)

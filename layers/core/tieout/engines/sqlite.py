@@ -2,15 +2,31 @@
 
 import sqlite3
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from types import NoneType
 
 from tieout.checks.failure import CheckError
+from tieout.checks.values import EXACT, spell_number
+from tieout.engines.catalog import Catalog, Number
 from tieout.engines.columns import MAX_ROW_BYTES, Batch, Column, Kind
 from tieout.engines.connection import Connection
 from tieout.engines.dialect import Dialect, quoted
 
 _BATCH_ROWS = 250
+
+
+class _DecimalSum:
+    """SUM overflows at 64 bits, and adds decimals as floats. This is exact, as in SQLite's own shell."""
+
+    total: Decimal | None = None
+
+    def step(self, value: object) -> None:
+        if value is not None:
+            self.total = EXACT.add(self.total or 0, Decimal(str(value)))
+
+    def finalize(self) -> str | None:
+        return None if self.total is None else spell_number(self.total).decode()
 
 
 class SqliteConnection(Connection):
@@ -21,6 +37,16 @@ class SqliteConnection(Connection):
         line_comment=r"--[^\n]*",
         refused_functions="load_extension|readfile|writefile|fts3_tokenizer",
         variable_name="(?!)",
+    )
+    catalog = Catalog(
+        tables_query="SELECT name, type FROM sqlite_master WHERE type IN ('table','view') AND name NOT GLOB 'sqlite_*'",
+        columns_query="SELECT name, type FROM pragma_table_xinfo({literal}) WHERE hidden <> 1",
+        quote_mark="`",  # in double quotes, a column that does not exist is read as a string
+        numbers={
+            r".*INT([0-9]|EGER|\b)(?<!POINT)|NUM|DEC|BOOL|MONEY": Number("exact"),
+            "REAL|FLOA|DOUB": Number("double"),
+        },
+        exact_sum="decimal_sum({})",
     )
 
     _stopped = False
@@ -33,6 +59,7 @@ class SqliteConnection(Connection):
 
     def prepare(self) -> None:
         self._db.set_progress_handler(lambda: self._stopped, 100_000)
+        self._db.create_aggregate("decimal_sum", 1, _DecimalSum)  # type: ignore[arg-type]
         self._db.text_factory = bytes
         self._db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
         self._db.execute("PRAGMA query_only = ON")

@@ -1,0 +1,1 @@
+"""What `tieout init` writes: a rule for each table of two databases."""
