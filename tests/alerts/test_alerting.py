@@ -1,7 +1,5 @@
 """Alerts through the real handlers: recipients, links, outages."""
 
-import re
-
 import pytest
 
 from tests.support import services
@@ -143,7 +141,8 @@ def test_the_owner_stands_in_for_someone_who_can_no_longer_be_reached(world, fai
     failing({"to": {"user": "beijing", "via": "sms"}, "times": 2}, {"owner": "backup"})
     world.api("PUT", "users/beijing", {"feishu": "ou_beijing"})
     world.advance(minutes=6)
-    assert told(world) == [("backup", "sms", "check.failed"), ("beijing", "sms", "check.failed")]
+    assert [number for number, _ in world.texts()] == ["+8613800000000", "+15555550101"]
+    assert [each["user"] for each in world.list("deliveries?status=failed")] == ["beijing"]
 
 
 def test_a_rule_that_names_nobody_uses_the_projects_default_and_with_neither_saving_warns(
@@ -229,12 +228,78 @@ def test_a_source_that_is_down_gives_each_recipient_one_alert_and_one_recovery(w
     assert receiver.types("/hook")[2:] == receiver.types("/other")[2:] == ["check.recovered"]
 
 
-def test_a_second_outage_is_news_once_the_first_was_called_over(world, shop, receiver):
+@pytest.mark.parametrize(("back_at", "types"), [("2027-01-03", ["check.recovered"]), ("2027-01-04", [])])
+def test_a_second_outage_is_news_once_the_source_has_been_read_in_between(world, shop, receiver, back_at, types):
     world.apply(**shop.project(rules={"a": shop.rule(), "b": shop.rule()}))
     path, hidden = shop.paths["orders"], shop.paths["orders"].with_suffix(".gone")
-    for move, name in (((path, hidden), "a"), ((hidden, path), "a"), ((path, hidden), "b")):
+    for move, name, at in (
+        ((path, hidden), "a", "2027-01-03"),
+        ((hidden, path), "a", back_at),
+        ((path, hidden), "b", None),
+    ):
         move[0].rename(move[1])
         world.jump(seconds=1)
-        world.run(name)
-    assert receiver.types() == ["check.error", "check.recovered", "check.error"]
-    assert re.match("Source orders is back", receiver.notices()[1]["title"])
+        world.run(name, at=at)
+    assert receiver.types() == ["check.error", *types]
+    world.advance(minutes=11)
+    assert receiver.types() == ["check.error", *types, "check.error"]
+
+
+def test_a_source_that_flaps_under_many_rules_is_no_flood(world, shop, receiver):
+    world.apply(**shop.project(rules={f"r{n}": shop.rule() for n in range(8)}))
+    path, hidden = shop.paths["orders"], shop.paths["orders"].with_suffix(".gone")
+    for n in range(8):
+        for move in ((path, hidden), (hidden, path)):
+            move[0].rename(move[1])
+            world.jump(seconds=1)
+            world.run(f"r{n}")
+    world.advance(hours=2)
+    assert receiver.types() == ["check.error", "check.recovered"] * 2
+
+
+def test_a_pass_of_the_very_same_sql_is_a_recovery(world, shop, receiver):
+    world.apply(**shop.project(rules={"r": shop.rule(trigger={"every_minutes": 5})}))
+    shop.spoil()
+    world.advance(minutes=5)
+    shop.mend()
+    world.advance(minutes=5)
+    assert receiver.types() == ["check.failed", "check.recovered"]
+
+
+def test_a_pass_that_is_counted_before_the_failure_that_it_followed_still_recovers(world, shop, receiver):
+    world.apply(**shop.project(rules={"r": shop.rule()}))
+    world.paused.add("alerts")
+    for change in (shop.spoil, shop.mend):
+        change()
+        world.jump(seconds=5)
+        world.run("r")
+    world.paused.clear()
+    world.queues.waiting.reverse()
+    world.settle()
+    assert receiver.types() == ["check.failed", "check.recovered"]
+
+
+@pytest.mark.parametrize(
+    ("refused", "last"), [("check.recovered", "check.failed"), ("check.failed", "check.recovered")]
+)
+def test_a_retry_never_has_the_last_word_against_a_later_notice(world, failing, shop, receiver, refused, last):
+    failing({"to": "hook"})
+    world.jump(seconds=1)
+    world.run("r")  # to be told when the hour ends
+    receiver.answer = lambda request: (503 if request.json["type"] == refused else 200, "")
+    shop.mend()
+    world.jump(seconds=1)
+    world.run("r")
+    if last == "check.failed":
+        shop.spoil()
+        world.run("r")
+    world.advance(minutes=61)
+    receiver.answer = services.answer
+    world.advance(hours=1)
+    assert receiver.types()[-1] == last
+
+
+def test_a_rule_with_settings_of_its_own_takes_only_the_defaults_people(world, failing, receiver):
+    failing({"times": 2}, default_alert={"to": "hook", "quiet_hours": "10:00-14:00"})
+    world.advance(minutes=6)
+    assert len(receiver.notices()) == 2

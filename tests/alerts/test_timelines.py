@@ -166,3 +166,18 @@ def test_after_an_alert_has_closed_the_next_has_a_new_id():
     first = timeline.state.alert.id
     assert timeline.fails("11:00").state.alert.id != first
     assert timeline.told[-1] == "11:00 first"
+
+
+def test_alerting_resumes_if_the_recheck_after_an_acknowledgement_never_answers():
+    timeline = Timeline()
+    timeline.answers_rechecks = False
+    assert timeline.fails("09:00").acknowledged("09:10", 20).until("12:00").told == ["09:00 first", "10:30 first"]
+
+
+def test_each_recheck_is_started_by_a_timer_so_that_they_make_no_chain():
+    timeline = Timeline()
+    for day in range(20):
+        timeline.fails("09:00", day)
+    timeline.acknowledged("09:10", 20).bad_days.clear()
+    assert timeline.until("12:00").told == ["09:00 first", "09:30 recovery"]
+    assert len({at for at, _ in timeline.rechecks}) == 20

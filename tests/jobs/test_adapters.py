@@ -193,3 +193,9 @@ def test_openlineage_goes_only_into_the_tokens_project(world, job):
     other = world.api("POST", "/v1/tokens", {"name": "other", "project": "other", "role": "emitter"})["token"]
     world.api("POST", "/api/v1/lineage", SAMPLES["openlineage"], token=other)
     assert world.list("jobs/load_orders/runs") == []
+
+
+def test_an_unknown_row_count_does_not_cost_an_openlineage_event(world, job):
+    outputs = [{"namespace": "w", "name": "orders", "outputFacets": {"outputStatistics": {"rowCount": -1}}}]
+    (attempt,) = replay(world, "openlineage", eventType="FAIL", outputs=outputs)
+    assert (attempt["status"], attempt["records"]["transferred"]) == ("failed", None)

@@ -285,3 +285,40 @@ def test_a_task_is_answered_also_when_its_event_is_unusable_or_its_job_never_end
         "malformed": ["Tieout.BadEvent"],
         "endless": ["Tieout.GateUndecided"],
     }
+
+
+def test_a_task_that_waits_for_a_rerun_is_not_given_the_answer_of_an_end_that_comes_late(world, link, answers):
+    link(r=STRONG)
+    world.report("started", time="2027-01-04T10:00Z")
+    world.report("started", time="2027-01-04T11:00Z", task_token="rerun")
+    world.report("succeeded", time="2027-01-04T10:30Z")
+    assert answers == {}
+    world.report("failed", time="2027-01-04T11:30Z")
+    assert answers == {"rerun": ["Tieout.GateBlocked"]}
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "reversed"])
+def test_a_business_time_on_the_start_alone_is_the_one_checked_also_by_a_rerun(world, link, shop, step):
+    link(r=STRONG)
+    shop.spoil("2026-12-20")
+    events = [("started", "10:00", "2026-12-20"), ("succeeded", "10:10", None), ("succeeded", "11:00", None)]
+    for attempt, (status, clock, day) in list(zip((1, 1, 2), events, strict=True))[::step]:
+        world.report(status, attempt=attempt, time=f"2027-01-04 {clock}", business_time=day)
+    assert [world.gate(attempt=n)["state"] for n in (1, 2)] == ["blocked", "blocked"]
+
+
+def test_a_bus_event_with_no_time_that_is_delivered_twice_is_one_attempt(world, link):
+    link(r=STRONG)
+    detail = {"project": "shop", "job": "load", "run_id": "42", "status": "succeeded"}
+    envelope = {"id": "1", "detail-type": "Job State Change", "time": "2027-01-04T12:00:30Z", "detail": detail}
+    for _ in range(2):
+        world.jump(milliseconds=300)
+        world.queues.put("jobs", json.dumps(envelope))
+        world.settle()
+    assert decisions(world) == [(1, "open")]
+
+
+def test_a_delay_that_would_outlast_the_deadline_is_refused(world, link, shop):
+    link()
+    refused = world.request("PUT", "rules/r", shop.rule(trigger={"jobs": "load", **PATIENT}, delay_minutes=30))
+    assert refused.json["errors"][0]["field"] == "delay_minutes"

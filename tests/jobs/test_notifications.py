@@ -188,6 +188,9 @@ def test_every_variable(world, notify, receiver, kind, status):
         "2027-01-04t20:00:00.000+09:00",
         "2027/1/4 11:00:00 UTC",
         "20270104T110000Z",
+        "2027010411",
+        202701041100,
+        "20270104110000",
         1799060400,
         1799060400000,
         1799060400.0,
@@ -233,3 +236,23 @@ def test_an_unknown_jobs_events_are_cheap_to_drop_and_its_name_is_offered(world,
     world.put_on_bus(event)
     assert [operation for _, operation in world.calls[calls:]] == ["batch_get_item", "get_item"]
     assert [(each["system"], each["name"]) for each in world.list("seen-jobs")] == [("event", "new_job")]
+
+
+def test_a_notification_to_someone_who_lost_their_contact_fails_visibly_and_can_be_sent_again(world, shop):
+    primary = {"phone": "+15555550100"}
+    job = {"notifications": [{"when": "failed", "to": {"user": "primary", "via": "sms"}}]}
+    world.apply(users={"primary": primary}, jobs={"load": job})
+    world.api("PUT", "users/primary", {})
+    world.report("failed")
+    (failed,) = world.list("deliveries?status=failed")
+    world.api("PUT", "users/primary", primary)
+    world.api("POST", f"deliveries/{failed['id']}/resend")
+    world.settle()
+    assert len(world.texts()) == 1
+
+
+def test_deadlines_move_with_the_projects_zone(world, notify, receiver):
+    notify({"when": "missing", "by": "0 6 * * *"})
+    world.api("PUT", "/v1/projects/shop", {"timezone": "Asia/Tokyo"})
+    world.advance(days=1)
+    assert [each["deadline"] for each in receiver.notices()] == ["2027-01-05T06:00:00+09:00"]

@@ -205,12 +205,13 @@ def test_the_watchdog_ends_a_lost_run_as_an_error_that_alerts(world, daily, rece
     assert receiver.types() == ["check.error"]
 
 
-def test_a_comparison_that_keeps_killing_its_function_ends_as_an_error(world, shop, monkeypatch):
+@pytest.mark.parametrize("sql", [MANY.format("k"), "SELECT 1 k, 1 v"], ids=["large", "small"])
+def test_a_comparison_that_keeps_killing_its_function_ends_as_an_error(world, shop, monkeypatch, sql):
     def die(*_):
         raise Killed
 
     monkeypatch.setattr("tieout.checks.compare_step.compare", die)
-    world.apply(**shop.project(rules={"many": shop.rule(MANY.format("k"), dimensions="k", metrics="v")}))
+    world.apply(**shop.project(rules={"many": shop.rule(sql, dimensions="k", metrics="v")}))
     run = world.run("many")
     world.advance(minutes=30)
     assert "cut off 3 times" in world.get(f"runs/{run['id']}")["error"]

@@ -2,6 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.world import Killed
+
 
 def business_times(world, rule="r"):
     return sorted(run["business_time"] for run in world.list(f"rules/{rule}/runs?limit=200"))
@@ -76,3 +78,27 @@ def test_a_delay_checks_a_period_once_it_has_had_time_to_arrive(world, shop):
     )
     world.jump(minutes=3)
     assert world.run("r")["business_time"] == "2027-01-04T12:00:00Z"
+
+
+def test_a_new_zone_and_a_new_time_that_are_the_same_instant_keep_the_slot(world, shop):
+    for zone, clock in (("UTC", "13:00"), ("Asia/Tokyo", "22:00")):
+        world.apply(**shop.project(timezone=zone, rules={"r": shop.rule(trigger={"daily_at": clock})}))
+    world.advance(hours=23)
+    assert [run["created_at"] for run in world.list("rules/r/runs")] == ["2027-01-04T13:00:00Z"]
+
+
+def test_a_run_that_a_dead_scheduler_still_owed_is_started_after_an_edit(world, shop):
+    def die_after_writing(_function, operation, call):
+        answer = call()
+        if operation == "update_item":
+            raise Killed
+        return answer
+
+    world.apply(**shop.project(rules={"r": shop.rule(trigger={"hourly_at": 1})}))
+    world.around_call = die_after_writing
+    world.advance(seconds=31)
+    world.around_call = lambda _function, _operation, call: call()
+    world.queues.waiting.clear()
+    world.api("PUT", "rules/r", shop.rule(trigger={"cron": "0 0 1 1 *"}))
+    world.advance(minutes=3)
+    assert business_times(world) == ["2027-01-04T11:00:00Z"]

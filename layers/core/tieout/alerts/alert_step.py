@@ -6,10 +6,10 @@ from typing import Any
 from tieout.alerts.announcer import Announcer
 from tieout.alerts.decide import Decision, decide
 from tieout.alerts.events import Acknowledged, Event, Passed, Situation
-from tieout.alerts.outage import acknowledge_outage
+from tieout.alerts.outage import acknowledge_outage, end_outage
 from tieout.alerts.state import Failure, RuleAlerts, find_alert
 from tieout.checks.history import RuleHistory, note_result
-from tieout.checks.rule import Rule
+from tieout.checks.rule import SIDES, Rule
 from tieout.checks.run import Run
 from tieout.checks.starter import RunStarter
 from tieout.config.entries import RuleEntry, project_key, settings_in
@@ -18,6 +18,7 @@ from tieout.runtime.messages import RunEnded, Wake
 from tieout.runtime.services import Services
 from tieout.runtime.telemetry import logger
 from tieout.secrets.links import BadLinkError
+from tieout.store.ids import derive_id
 from tieout.store.record import Step
 
 
@@ -34,15 +35,38 @@ def on_run_ended(services: Services, message: RunEnded) -> None:
         return
     logger.set_correlation_id(run.correlation_id)
     state, history = stored_state or state, stored_history or history
-    if run.findings.status != "passed":
-        status = "failed" if run.findings.status == "failed" else "error"
-        failure = Failure(
-            run=run.id, status=status, business_time=run.business_time, at=run.finished_at, source_down=run.source_down
-        )
-        _advance(services, state, failure, run)
-    elif state.open_alert:
-        _advance(services, state, Passed(run.id, run.business_time, run.started_at or run.created_at), run)
+    _end_outages_disproved_by(services, state, run)
+    state = _count(services, state, run)
+    # The queue keeps no order, so passes that followed this failure may have been counted before it.
+    later = [each.run for each in history.latest if each.status == "passed" and each.at > run.finished_at]
+    for passed in services.store.get_many(Run, project, later if run.findings.status != "passed" else []).values():
+        state = _count(services, state, passed)
     note_result(services.store, history, run)
+
+
+def _count(services: Services, state: RuleAlerts, run: Run) -> RuleAlerts:
+    assert run.findings and run.finished_at
+    sql = derive_id(*(run.rule.sql_at(side, run.local_business_time) for side in SIDES))
+    if run.findings.status == "passed":
+        passed = Passed(run.id, run.business_time, run.started_at or run.created_at, sql)
+        return _advance(services, state, passed, run) if state.open_alert else state
+    failure = Failure(
+        run=run.id,
+        status="failed" if run.findings.status == "failed" else "error",
+        business_time=run.business_time,
+        at=run.finished_at,
+        sql=sql,
+        source_down=run.source_down,
+    )
+    return _advance(services, state, failure, run)
+
+
+def _end_outages_disproved_by(services: Services, state: RuleAlerts, run: Run) -> None:
+    alert, read = state.open_alert, {run.rule.query(side).use for side, each in run.readings.items() if each.manifest}
+    if alert and alert.latest.source_down in read and alert.latest.at <= (run.started_at or run.created_at):
+        for source, episode in {(told.source, told.outage) for told in alert.told}:
+            if source and episode and source in read:
+                end_outage(services, run.project, source, episode, services.now())
 
 
 def on_timer(services: Services, wake: Wake) -> None:
@@ -126,7 +150,8 @@ def _recheck(services: Services, decision: Decision, rule: Rule, settings: Setti
     if decision.recheck is None or state.alert is None:
         return []
     starter = RunStarter(services, state.project, settings)
-    return [starter.step(state.alert.recheck_run, state.rule, rule, "alert", decision.recheck)]
+    at_once = rule.model_copy(update={"recheck": None})  # the data has had its time to arrive
+    return [starter.step(state.alert.recheck_run, state.rule, at_once, "alert", decision.recheck)]
 
 
 def _abandon(state: RuleAlerts, now: datetime) -> Step[RuleAlerts]:

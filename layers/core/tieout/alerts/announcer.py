@@ -15,7 +15,6 @@ from tieout.checks.run import Run
 from tieout.config.project import Settings
 from tieout.people.address_book import AddressBook, Addressed, look_up
 from tieout.runtime.services import Services
-from tieout.runtime.telemetry import logger, measure
 from tieout.store.ids import derive_id
 from tieout.store.record import Step
 
@@ -31,18 +30,16 @@ class Announcer:
     def announce_failure(self, alert: Alert, telling: Telling, run: Run) -> Iterator[Step[Delivery]]:
         """Also notes on the alert who was told, since they are the ones to hear of its recovery."""
         addressed = self._audience(run)
-        if not addressed.contacts:
-            logger.warning("an alert has nobody to go to", project=run.project, alert=alert.id)
-            measure("Undelivered", 1 if self.policy.to else 0)
         failures, repeat = telling.failures, telling.kind == "repeat"
         sources = {failure.source_down for failure in failures.listed}
         source = sources.pop() if len(sources) == 1 else None
-        occasion, incident, episode = f"{alert.id}/{telling.number}", alert.id, None
+        occasion, incident, episode, audible = f"{alert.id}/{telling.number}", alert.of_rule, None, self.now
         if source:
             outage = current_outage(self.services, run.project, source, self.now)
             if repeat and outage.acknowledged_until and self.now < outage.acknowledged_until:
                 return
-            turn = (self.now - outage.since) // timedelta(minutes=self.policy.every_minutes) if repeat else 0
+            audible = max(self.now, outage.since)
+            turn = (audible - outage.since) // timedelta(minutes=self.policy.every_minutes) if repeat else 0
             occasion, incident, episode = f"{outage.episode}/{turn}", derive_id(run.project, source), outage.episode
         notice = self._notices(run, addressed).failure(
             alert.id,
@@ -54,12 +51,19 @@ class Announcer:
         )
         notice.incident = incident
         name_recipients(alert, [str(contact.recipient) for contact in addressed.contacts])
-        mark = AlertMark(alert=alert.id, epoch=alert.epoch)
+        mark = AlertMark(alerts=alert.of_rule, epoch=telling.epoch)
         for contact in addressed.contacts:
             others = [told for told in alert.told if (told.recipient, told.source) != (contact.recipient, source)]
             alert.told = [*others, Told(recipient=contact.recipient, source=source, outage=episode)]
             yield contact.delivery(
-                run.project, occasion, notice, self.now, run.correlation_id, urgent=self.policy.urgent, mark=mark
+                run.project,
+                occasion,
+                notice,
+                self.now,
+                run.correlation_id,
+                urgent=self.policy.urgent,
+                mark=mark,
+                not_before=audible,
             )
 
     def announce_recovery(self, alert: Alert, telling: Telling, run: Run) -> Iterator[Step[Delivery]]:
@@ -73,11 +77,15 @@ class Announcer:
             if (contact := look_up(self.services.store, run.project, by_text)) is None:
                 continue
             notice = notices.recovery(alert.id, source_back=told.source)
-            notice.incident = derive_id(run.project, told.source) if told.source else alert.id
             if told.source and told.outage:
-                end_outage(self.services, run.project, told.source, told.outage)
-            occasion = f"{told.outage}/recovered" if told.outage else f"{alert.id}/{telling.number}"
-            yield contact.delivery(run.project, occasion, notice, self.now, run.correlation_id)
+                notice.incident, occasion, mark = derive_id(run.project, told.source), f"{told.outage}/recovered", None
+                audible = end_outage(self.services, run.project, told.source, told.outage, self.now)
+            else:
+                notice.incident, occasion, audible = alert.of_rule, f"{alert.id}/{telling.number}", self.now
+                mark = AlertMark(alerts=alert.of_rule, epoch=telling.epoch)
+            yield contact.delivery(
+                run.project, occasion, notice, self.now, run.correlation_id, mark=mark, not_before=audible
+            )
 
     def _audience(self, run: Run) -> Addressed:
         return AddressBook(self.services.store, run.project, self.settings).resolve(

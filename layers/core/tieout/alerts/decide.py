@@ -25,6 +25,7 @@ class Telling(NamedTuple):
     kind: Literal["first", "repeat", "recovery"]
     number: int  # within the alert, for derived ids
     failures: Failures
+    epoch: int
 
 
 @dataclass
@@ -37,15 +38,17 @@ class Decision:
 
 def decide(state: RuleAlerts, event: Event, situation: Situation, now: datetime) -> Decision:
     state, still_failing = state.model_copy(deep=True), False
+    if event is None and not (state.wake_at and state.wake_at <= now):
+        return Decision(state)
     if isinstance(event, Failure) and event.run not in state.seen:
         still_failing = record_failure(state, event, situation, now)
     if (alert := state.open_alert) is None:
         return Decision(state)
     if isinstance(event, Passed):
-        record_pass(alert, event, situation, now)
+        record_pass(state, alert, event, situation, now)
     if isinstance(event, Acknowledged):
         record_acknowledgement(state, alert, event, now)
-    decider = _Decider(Decision(state), alert, situation, now)
+    decider = _Decider(Decision(state), alert, situation, now, by_timer=event is None)
     state.wake_at = decider.settle(still_failing)
     return decider.decision
 
@@ -58,6 +61,7 @@ class _Decider:
     alert: Alert
     situation: Situation
     now: datetime
+    by_timer: bool
 
     def settle(self, still_failing: bool) -> datetime | None:
         alert = self.alert
@@ -65,7 +69,7 @@ class _Decider:
             return silenced_until
         if alert.resuming and not still_failing and (answer_by := self._recheck_before_resuming()):
             return answer_by
-        if alert.resuming and still_failing:
+        if alert.resuming:
             alert.untold = alert.untold or alert.failing.model_copy(deep=True)
         held_until = self._first_notice() if alert.untold else None
         if not alert.failing:
@@ -90,12 +94,17 @@ class _Decider:
         return acknowledgement.until
 
     def _recheck_before_resuming(self) -> datetime | None:
+        """None if there will be no answer to wait for. Alerting then resumes, unless the rule has been stopped."""
         alert = self.alert
-        lost = alert.recheck_since and self.now >= alert.recheck_since + _RECHECK_PATIENCE
-        if lost or not (alert.failing.listed and self.situation.is_active):
+        if not self.situation.is_active:
             alert.resuming = False
+        if not (alert.resuming and alert.failing.listed):
             return None
-        return (alert.recheck_since or self._recheck()) + _RECHECK_PATIENCE
+        if alert.recheck_since:
+            answer_by = alert.recheck_since + _RECHECK_PATIENCE
+            return answer_by if self.now < answer_by else None
+        # Only a timer starts one: run after run from their own results would be a chain, which Lambda cuts.
+        return self._recheck() + _RECHECK_PATIENCE if self.by_timer else self.now + timedelta(seconds=1)
 
     def _first_notice(self) -> datetime | None:
         state, alert, policy = self.decision.state, self.alert, self.situation.policy
@@ -191,9 +200,11 @@ class _Decider:
         return self.alert.repeat_at
 
     def _tell(self, kind: Literal["first", "repeat", "recovery"], reason: Reason, failures: Failures) -> None:
-        self.alert.notices += 1
-        self.alert.owes_recovery = kind != "recovery"
-        self.decision.tellings.append(Telling(kind, self.alert.notices, failures))
+        alert, state = self.alert, self.decision.state
+        alert.notices += 1
+        if alert.owes_recovery != (kind != "recovery"):  # the opposite of what was last told
+            alert.owes_recovery, state.epoch = not alert.owes_recovery, state.epoch + 1
+        self.decision.tellings.append(Telling(kind, alert.notices, failures, state.epoch))
         self._note(reason)
 
     def _note(self, reason: Reason, text: str = "") -> None:

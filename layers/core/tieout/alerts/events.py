@@ -18,6 +18,7 @@ class Passed(NamedTuple):
     run: str
     business_time: datetime
     started_at: datetime
+    sql: str | None = None
 
 
 class Acknowledged(NamedTuple):
@@ -84,9 +85,10 @@ def record_failure(state: RuleAlerts, failure: Failure, situation: Situation, no
     return False
 
 
-def record_pass(alert: Alert, passed: Passed, situation: Situation, now: datetime) -> None:
+def record_pass(state: RuleAlerts, alert: Alert, passed: Passed, situation: Situation, now: datetime) -> None:
     def is_struck(failure: Failure) -> bool:
         same_data = not situation.depends_on_time or failure.business_time == passed.business_time
+        same_data |= failure.sql == passed.sql  # as when a rule on ${DATE} runs every few minutes
         return same_data and failure.at <= passed.started_at
 
     if passed.run == alert.recheck_run:
@@ -106,7 +108,7 @@ def record_pass(alert: Alert, passed: Passed, situation: Situation, now: datetim
     if not alert.failing:
         if alert.resuming:  # it failed only while it was silenced
             alert.untold = Failures()
-        _stop_repeating(alert)
+        _stop_repeating(state, alert)
 
 
 def record_acknowledgement(state: RuleAlerts, alert: Alert, acknowledged: Acknowledged, now: datetime) -> None:
@@ -114,11 +116,11 @@ def record_acknowledgement(state: RuleAlerts, alert: Alert, acknowledged: Acknow
     if acknowledged.nonce:
         _remember(state, acknowledged.nonce)
     note(alert, now, "acknowledged", f"by {acknowledged.by}, for {acknowledged.minutes} minutes")
-    _stop_repeating(alert)
+    _stop_repeating(state, alert)
 
 
-def _stop_repeating(alert: Alert) -> None:
-    alert.epoch += 1
+def _stop_repeating(state: RuleAlerts, alert: Alert) -> None:
+    state.epoch += 1
     alert.repeat_at, alert.repeats_left, alert.resuming = None, 0, False
 
 

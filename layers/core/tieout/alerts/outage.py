@@ -7,14 +7,16 @@ from tieout.store.ids import derive_id
 from tieout.store.record import Record, Step
 
 _EPISODE = timedelta(hours=1)
+_LEAST_APART = timedelta(minutes=10)  # a source that flaps is told of this often at most
+_AFTER_ITS_NOTICE = timedelta(minutes=2)
 
 
 class Outage(Record):
-    """Its id is the source's name."""
+    """Its id is the source's name. An episode may start in the future, and its notices then wait for that."""
 
     kind = "outage"
     since: datetime
-    ended: bool = False
+    until: datetime
     acknowledged_until: datetime | None = None
 
     @property
@@ -27,22 +29,31 @@ class Outage(Record):
 
 def current_outage(services: Services, project: str, source: str, now: datetime) -> Outage:
     def begin_episode_if_due(outage: Outage) -> Step[Outage] | None:
-        if not outage.ended and now < outage.since + _EPISODE:
+        if now < outage.until:
             return None
-        outage.since, outage.ended = now, False
+        outage.since = max(now, outage.since + _LEAST_APART)
+        outage.until = outage.since + _EPISODE
         return Step(outage)
 
-    blank = Outage(project=project, id=source, since=now, ended=True)
+    blank = Outage(project=project, id=source, since=now - _LEAST_APART, until=now)
     return services.store.update(services.store.current(blank), begin_episode_if_due)
 
 
-def end_outage(services: Services, project: str, source: str, episode: str) -> None:
-    """Once people hear that the source is back, its next failure is news again."""
-    if (outage := services.store.get(Outage, project, source)) and outage.episode == episode and not outage.ended:
-        ended = {"ended": True, "acknowledged_until": None}
-        services.store.update(
-            outage, lambda each: Step(each.model_copy(update=ended)) if each.episode == episode else None
-        )
+def end_outage(services: Services, project: str, source: str, episode: str, now: datetime) -> datetime:
+    """The source has been read again, so its next failure is news. Returns when it may be called over."""
+    outage = services.store.get(Outage, project, source)
+    if outage is None or outage.episode != episode:
+        return now
+    over_at = now if outage.since <= now else outage.since + _AFTER_ITS_NOTICE
+
+    def end(outage: Outage) -> Step[Outage] | None:
+        if outage.episode != episode or outage.until <= over_at:
+            return None
+        outage.until, outage.acknowledged_until = over_at, None
+        return Step(outage)
+
+    services.store.update(outage, end)
+    return over_at
 
 
 def acknowledge_outage(services: Services, project: str, source: str, until: datetime) -> None:

@@ -38,8 +38,7 @@ class AlertPolicy(Spec):
         return self.urgent or self.times == "until_ack"
 
     def with_default(self, default: "AlertPolicy | None") -> "AlertPolicy":
-        """A policy that names nobody is the project's default, but for what it does set."""
+        """One that names nobody goes to the default's people. One that sets nothing else is the default itself."""
         if self.to or default is None:
             return self
-        own = {name: getattr(self, name) for name in self.model_dump(exclude_defaults=True)}
-        return default.model_copy(update=own)
+        return self.model_copy(update={"to": default.to}) if self.model_dump(exclude_defaults=True) else default

@@ -39,6 +39,7 @@ class Failure(BaseModel):
     status: Literal["failed", "error"]
     business_time: datetime
     at: datetime
+    sql: str = ""  # a hash of the two queries as they ran
     source_down: str | None = None
     in_quiet_hours: bool = False
 
@@ -80,7 +81,6 @@ class Alert(BaseModel):
     notices: int = 0
     owes_recovery: bool = False
     told: list[Told] = []  # since the last recovery
-    epoch: int = 0  # an acknowledgement or a recovery starts a new one
     repeats_left: int = 0
     repeat_at: datetime | None = None
     window_end: datetime | None = None
@@ -90,6 +90,11 @@ class Alert(BaseModel):
     closed_at: datetime | None = None
     closed_as: Literal["recovered", "lapsed"] | None = None
     timeline: list[Moment] = []
+
+    @property
+    def of_rule(self) -> str:
+        """The id of its rule's record."""
+        return self.id.partition("-")[0]
 
     @property
     def recheck_run(self) -> str:
@@ -118,6 +123,7 @@ class RuleAlerts(Record):
     rule: str
     alert: Alert | None = None
     count: int = 0
+    epoch: int = 0  # a new one starts whenever what has been told stops being the news
     last_first_notice_at: datetime | None = None
     acknowledgement: Acknowledgement | None = None
     seen: list[str] = []  # failed runs and used links, so that neither counts twice
@@ -172,5 +178,5 @@ def find_alert(store: "Reader", project: str, alert_id: str) -> RuleAlerts | Non
 
 
 def is_overtaken(store: "Reader", project: str, mark: "AlertMark") -> bool:
-    state = find_alert(store, project, mark.alert)
-    return state is not None and state.alert is not None and state.alert.epoch != mark.epoch
+    state = store.get(RuleAlerts, project, mark.alerts)
+    return state is not None and state.epoch != mark.epoch

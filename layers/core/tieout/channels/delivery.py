@@ -28,9 +28,9 @@ class Attempt(BaseModel):
 
 
 class AlertMark(BaseModel):
-    """The state of an alert that a notice was written for. Once the alert has moved on, the notice is not retried."""
+    """The state of a rule's alerts that a notice was written for. Once that has moved on, it is not retried."""
 
-    alert: str
+    alerts: str
     epoch: int
 
 

@@ -183,7 +183,7 @@ class FeishuApp(Spec):
         return url.rstrip("/")
 
 
-_TYPES: dict[str, type[_Destination]] = {
+DESTINATION_TYPES: dict[str, Any] = {
     "slack": Slack,
     "http": Http,
     "email": Email,
@@ -199,9 +199,11 @@ def _by_type(data: Any, info: ValidationInfo) -> Any:
     if not isinstance(data, dict):
         raise ValueError("must be a mapping of fields")
     name = str(data.get("type") or "").strip().lower().replace("lark", "feishu")
-    if name not in _TYPES:
-        raise InvalidInput.at("type", message=f"{'unknown type' if name else 'is required'}; {suggest(name, _TYPES)}")
-    return _TYPES[name].model_validate({**data, "type": name}, context=info.context)
+    if name not in DESTINATION_TYPES:
+        raise InvalidInput.at(
+            "type", message=f"{'unknown type' if name else 'is required'}; {suggest(name, DESTINATION_TYPES)}"
+        )
+    return DESTINATION_TYPES[name].model_validate({**data, "type": name}, context=info.context)
 
 
 Destination = Annotated[

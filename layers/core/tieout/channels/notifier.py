@@ -101,11 +101,11 @@ def _try_once(services: Services, channel: Channel, delivery: Delivery) -> Deliv
 def _reason_not_to_send(services: Services, delivery: Delivery, contact: Contact | None) -> Result | None:
     action = delivery.notice.action
     if contact is None:
-        return Result("failed", f"{delivery.recipient} no longer exists")
+        return Result("failed", f"{delivery.recipient} no longer exists, or has no such contact")
     if contact.unverified and not (action and action.purpose == "confirm"):
         return Result("skipped", "the address is not confirmed")
     if delivery.tries and delivery.mark and is_overtaken(services.store, delivery.project, delivery.mark):
-        return Result("skipped", "overtaken by a recovery or an acknowledgement")
+        return Result("skipped", "overtaken: the alert has since been acknowledged, recovered or failed again")
     return None
 
 

@@ -15,6 +15,7 @@ _PLACEHOLDER = re.compile(r"\$\{(?!\$\})([^{}]*)\}")
 _NAME_AND_OFFSET = re.compile(r"\s*(\w+)\s*(?:([+-])\s*([0-9]{1,9})\s*)?")
 _SLASHED_DATE = re.compile(r"^(\d{4})[-/](\d{1,2})[-/](\d{1,2})")
 _SHORT_HOUR = re.compile(r"(?<=[ T])(\d):")
+_DIGITS_ALONE = re.compile(r"^(\d{8})((?:\d\d){1,3})$")
 _MOST_PERIODS = 1000
 
 
@@ -96,6 +97,7 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     """Reads a date or time, year first. One without an offset is local to `zone`; the result always is."""
     iso = _SLASHED_DATE.sub(lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}", text.strip().upper())
     iso = _SHORT_HOUR.sub(r"0\1:", iso).replace(" UTC", "Z")
+    iso = _DIGITS_ALONE.sub(r"\1T\2", iso)
     try:
         moment = datetime.fromisoformat(iso)
         if 1900 <= moment.year < 3000:
@@ -103,6 +105,10 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     except ValueError:
         pass
     raise ValueError(f"{text[:40]!r} is not a time; write it year first, like 2026-12-31 or 2026-12-31T06:00")
+
+
+def is_just_a_date(text: str) -> bool:
+    return re.fullmatch(r"\d{8}|\d{4}[-/]\d{1,2}[-/]\d{1,2}", text.strip()) is not None
 
 
 def _read(placeholder: re.Match[str]) -> tuple[_Variable, int]:

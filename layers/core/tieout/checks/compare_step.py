@@ -27,8 +27,9 @@ def advance_run(services: Services, wake: Wake) -> None:
     run = store.update(run, lambda run: lifecycle.watch(run, services.now()))
     if run.findings or not run.is_read:
         return
-    # Rows in the item itself compare in a moment, and twice would do no harm. Larger ones take a lease.
-    if any(reading.rows_key for reading in run.readings.values()):
+    # Rows in the item itself compare in a moment, so a first try at them saves the write that counts and leases it.
+    is_first_try = run.comparing_since is None and services.now() < (run.timer().at or services.now())
+    if not is_first_try or any(reading.rows_key for reading in run.readings.values()):
         began = services.now()
         run = store.update(run, lambda run: lifecycle.begin_comparing(run, began))
         if run.findings or run.comparing_since != began:

@@ -84,6 +84,16 @@ class Rule(Spec):
                     raise InvalidInput.at("metrics", position, message="is also a dimension, so it could never differ")
         return self
 
+    @model_validator(mode="after")
+    def _check_starts_before_its_deadline(self) -> Self:
+        deadline = self.trigger.pass_after_minutes
+        if deadline is not None and self.delay_minutes >= max(deadline, 1):
+            raise InvalidInput.at(
+                "delay_minutes",
+                message="must be less than `pass_after_minutes`, or the gate would always open unchecked",
+            )
+        return self
+
     def query(self, side: Side) -> Query:
         return self.source if side == "source" else self.target
 

@@ -11,6 +11,7 @@ from tieout.config.directory import RuleLine, RuleShard, shard_of
 from tieout.config.entries import ENTRY_TYPES, Confirmation, Entry, ProjectEntry, settings_in
 from tieout.config.plan import Change, Plan
 from tieout.jobs.context import JobContext
+from tieout.jobs.job import Job
 from tieout.jobs.links import links_of
 from tieout.jobs.watch import JobWatch, set_timers
 from tieout.runtime.queues import in_batches
@@ -90,11 +91,11 @@ class _Writes:
         batch.delete += [link for link in old_links if link not in new_links]
         if change.section == "rules":
             batch.lines[change.name] = RuleLine.of(change.spec) if change.spec else None
-            batch.overwrite += self._schedule(change.name, self._old, change.spec)
+            batch.overwrite += self._schedules({change.name: (self._old, change.spec)})
         if change.section == "jobs" and change.spec:
-            batch.save += self._watch()
+            batch.save += self._watch(change.name, change.spec)
         if change.section == "project":
-            self._move_schedules_to_new_zone()
+            self._move_timers_to_new_zone()
         return batch
 
     def _entry_and_confirmation(self) -> list[Record]:
@@ -116,33 +117,41 @@ class _Writes:
             entry.confirmation = Confirmation(nonce=random_id(), verified=True)
         return [entry]
 
-    def _schedule(self, name: str, old: Rule | None, new: Rule | None) -> list[Record]:
-        draft = self._plan.draft
-        was = next_slot(old, settings_in(draft.saved_project), self._now)
-        will_be = next_slot(new, draft.settings, self._now)
-        # Left alone when its next slot is the same, so that an edit cannot skip a slot that is due.
-        return [] if was == will_be else [Schedule(project=self._project, id=name, next_slot=will_be)]
+    def _schedules(self, rules: dict[str, tuple[Rule | None, Rule | None]]) -> list[Record]:
+        """For each rule as it was and will be. One whose next slot is the same is left alone: it may be due."""
+        draft, old_settings = self._plan.draft, settings_in(self._plan.draft.saved_project)
+        slots = {
+            name: (next_slot(old, old_settings, self._now), next_slot(new, draft.settings, self._now))
+            for name, (old, new) in rules.items()
+        }
+        moved = {name: will_be for name, (was, will_be) in slots.items() if was != will_be}
+        stored = self._services.store.get_many(Schedule, self._project, (name for name in moved if rules[name][0]))
+        return [
+            stored.get(name, Schedule(project=self._project, id=name)).model_copy(update={"next_slot": slot})
+            for name, slot in moved.items()
+        ]
 
-    def _watch(self) -> list[Record]:
-        change, store = self._change, self._services.store
-        watch = store.current(JobWatch(project=self._project, id=change.name))
+    def _watch(self, name: str, job: Job) -> list[Record]:
+        watch = self._services.store.current(JobWatch(project=self._project, id=name))
         timer = watch.timer()
         set_timers(
-            watch,
-            JobContext(self._services, self._project, change.name, change.spec, self._plan.draft.settings, True),
-            self._now,
+            watch, JobContext(self._services, self._project, name, job, self._plan.draft.settings, True), self._now
         )
         return [watch] if timer.at or watch.timer().at else []
 
-    def _move_schedules_to_new_zone(self) -> None:
+    def _move_timers_to_new_zone(self) -> None:
         """Before the zone is saved, so that an interrupted change is made again in full."""
         draft = self._plan.draft
         if self._old is None or self._old.timezone == draft.settings.timezone:
             return
-        moved = [
+        moved = self._schedules(
+            {name: (entry.spec, draft.spec("rules", name)) for name, entry in draft.all_saved("rules").items()}
+        )
+        moved += [
             each
-            for name, entry in draft.all_saved("rules").items()
-            for each in self._schedule(name, entry.spec, entry.spec)
+            for name, job in draft.specs("jobs").items()
+            if job.notifications_on("missing")
+            for each in self._watch(name, job)
         ]
         for some in in_batches(moved, _TRANSACTION_ITEMS):
             self._services.store.transact(overwrite=some)

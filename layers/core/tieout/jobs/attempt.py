@@ -35,6 +35,7 @@ class Waiter(BaseModel):
     fingerprint: str
     ciphertext: str | None  # None once answered
     since: datetime
+    event_at: datetime
 
 
 class End(BaseModel):
@@ -62,6 +63,7 @@ class Attempt(BaseModel):
     end: End | None = None
     business_time: datetime | None = None
     business_time_is_a_date: bool = False
+    states_business_time: bool = False  # or else it has that of the attempt before
     url: str | None = None
     error: str | None = None
     records: Records = Records()
@@ -69,7 +71,7 @@ class Attempt(BaseModel):
     schema_changes: list[SchemaChange] = []
     tasks: list[Task] = []
     checks: list[Check] | None = None  # fixed when the gate starts
-    generation: int = 0  # the gate starts over if the attempt's end is corrected
+    generation: int = 0  # of its gate
     released: Release | None = None
     announced: GateState = "pending"
     waiters: list[Waiter] = []
@@ -79,6 +81,10 @@ class Attempt(BaseModel):
     @property
     def succeeded(self) -> bool:
         return self.end is not None and self.end.status == "succeeded"
+
+    def start_gate_over(self) -> None:
+        self.checks, self.released, self.announced = None, None, "pending"
+        self.generation += 1
 
     def gate(self) -> Gate:
         state, reasons = self._verdict()

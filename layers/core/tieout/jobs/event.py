@@ -16,7 +16,7 @@ EndStatus = Literal["succeeded", "skipped", "canceled", "failed", "timed_out"]  
 Status = Literal["started", EndStatus]
 
 _STATUSES = ("started", "succeeded", "failed", "timed_out", "canceled", "skipped")
-_EPOCH = re.compile(r"[0-9]{10}(\.[0-9]+)?|[0-9]{13}")
+_EPOCH = re.compile(r"(?!20)([0-9]{10}(\.[0-9]+)?|[0-9]{13})")  # 2026123106 is an hour, not a time in 2034
 _ERROR_KEPT = 4000
 
 

@@ -54,7 +54,7 @@ def on_bus_event(services: Services, envelope: dict[str, Any], queued_at: dateti
         received_at = min(queued_at, datetime.fromisoformat(envelope["time"]) + timedelta(milliseconds=999))
     try:
         if envelope["detail-type"] == JOB_DETAIL_TYPE:
-            _take_own_event(services, detail, received_at)
+            _take_own_event(services, detail, received_at, str(envelope.get("id") or "")[:64])
         elif report := _adapt(envelope):
             take_report(services, report, received_at)
     except InvalidInput as error:
@@ -91,13 +91,13 @@ def note_unknown_job(services: Services, project: str, system: str, name: str) -
         services.store.update(stored or seen, lambda _: Step(seen))
 
 
-def _take_own_event(services: Services, detail: dict[str, Any], received_at: datetime) -> None:
+def _take_own_event(services: Services, detail: dict[str, Any], received_at: datetime, delivery: str) -> None:
     if len(json.dumps(detail, ensure_ascii=False).encode(errors="replace")) > MAX_EVENT_BYTES:
         raise InvalidInput.at(message="the event is larger than the limit of 256 KB")
     event = JobEvent.parse(detail)
     context = JobContext.load(services, event.project or "default", event.job)
     if context.exists:
-        answer_waiters(services, ingest(context, event, received_at)[0])
+        answer_waiters(services, ingest(context, event, received_at, delivery=delivery)[0])
     else:
         refuse(services, event.task_token, f"project {context.project} has no job named '{event.job}'")
         note_unknown_job(services, context.project, "event", event.job)

@@ -1,16 +1,19 @@
 """A job's run, and how events add up to its attempts, in whatever order and however often they come."""
 
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from tieout.jobs.attempt import Attempt, End, Gate
+from tieout.checks.business_time import is_just_a_date
+from tieout.jobs.attempt import Attempt, End, Gate, Waiter
 from tieout.jobs.event import JobEvent, Records, Task
 from tieout.store.ids import derive_id
 from tieout.store.record import Listing, Record, Timer
 
 _ATTEMPTS_KEPT = 30
+_DELIVERIES_KEPT = 20
 
 
 class Sighting(NamedTuple):
@@ -19,6 +22,8 @@ class Sighting(NamedTuple):
     event: JobEvent
     at: datetime
     business_time: datetime | None = None
+    waiter: Waiter | None = None
+    delivery: str | None = None  # the bus's id of the event, the same if it is delivered again
     adds_only: bool = False  # news of tasks or counts, which neither starts nor ends anything
 
 
@@ -48,6 +53,7 @@ class JobRun(Record):
     run_id: str
     heard_at: datetime
     attempts: list[Attempt] = []  # by number
+    first_heard: dict[str, datetime] = {}  # stands in for the time of a bus event that gave none
 
     @staticmethod
     def id_of(project: str, job: str, run_id: str) -> str:
@@ -92,8 +98,16 @@ def gate_of(run: JobRun | None, number: int | None = None) -> Gate:
 
 def record_event(run: JobRun, sighting: Sighting) -> Attempt:
     """Adds the event to the attempt that it belongs to, and returns that."""
+    if sighting.delivery and sighting.event.time is None:
+        sighting = sighting._replace(at=run.first_heard.setdefault(sighting.delivery, sighting.at))
+        run.first_heard = dict(list(run.first_heard.items())[-_DELIVERIES_KEPT:])
     event, at = sighting.event, sighting.at
+    checked_times = {each.number: each.business_time for each in run.attempts if each.checks}
     attempt = _attempt_for(run, sighting)
+    if sighting.waiter and sighting.waiter.fingerprint not in {
+        each.fingerprint for one in run.attempts for each in one.waiters
+    }:
+        attempt.waiters.append(sighting.waiter)
     if sighting.adds_only:
         _add_facts(attempt, sighting, overrule=True)
     elif event.status == "started":
@@ -102,27 +116,31 @@ def record_event(run: JobRun, sighting: Sighting) -> Attempt:
             attempt.latest_start = max(attempt.latest_start or at, at)
         _add_facts(attempt, sighting, overrule=False)
     else:
-        end = End(status=event.status, at=at)
-        stands = attempt.end is None or end.outranks(attempt.end)
-        if stands and attempt.end and attempt.end.status != end.status:
-            attempt.checks, attempt.released, attempt.announced, attempt.error = None, None, "pending", None
-            attempt.generation += 1
-        if stands or end == attempt.end:
-            attempt.end = end
-            _add_facts(attempt, sighting, overrule=True)
-        if (
-            event.attempt is None
-            and attempt is run.attempt()
-            and attempt.end
-            and attempt.latest_start
-            and attempt.latest_start > attempt.end.at
-        ):
-            # The next attempt's start came before this end did.
-            run.attempts.append(
-                Attempt(number=attempt.number + 1, started_at=attempt.latest_start, latest_start=attempt.latest_start)
-            )
+        _record_end(run, attempt, End(status=event.status, at=at), sighting)
     run.attempts = sorted(run.attempts, key=lambda each: each.number)[-_ATTEMPTS_KEPT:]
+    for earlier, later in pairwise(run.attempts):  # a rerun that names no business time is of the same data
+        if not later.states_business_time:
+            later.business_time, later.business_time_is_a_date = earlier.business_time, earlier.business_time_is_a_date
+    for each in run.attempts:
+        if checked_times.get(each.number, each.business_time) != each.business_time:
+            each.start_gate_over()  # its rules were checking an assumed time, and now the real one is known
     return attempt
+
+
+def _record_end(run: JobRun, attempt: Attempt, end: End, sighting: Sighting) -> None:
+    stands = attempt.end is None or end.outranks(attempt.end)
+    if stands and attempt.end and attempt.end.status != end.status:
+        attempt.start_gate_over()
+        attempt.error = None
+    if stands or end == attempt.end:
+        attempt.end = end
+        _add_facts(attempt, sighting, overrule=True)
+    start = attempt.latest_start
+    if stands and sighting.event.attempt is None and attempt is run.attempt() and start and start > end.at:
+        # The next attempt's start came before this end did, and so may have those who wait for that attempt.
+        waiters = [each for each in attempt.waiters if each.event_at > end.at]
+        attempt.waiters = [each for each in attempt.waiters if each not in waiters]
+        run.attempts.append(Attempt(number=attempt.number + 1, started_at=start, latest_start=start, waiters=waiters))
 
 
 def _attempt_for(run: JobRun, sighting: Sighting) -> Attempt:
@@ -139,9 +157,9 @@ def _attempt_for(run: JobRun, sighting: Sighting) -> Attempt:
 
 def _add_facts(attempt: Attempt, sighting: Sighting, *, overrule: bool) -> None:
     event = sighting.event
-    if sighting.business_time and (attempt.business_time is None or (overrule and attempt.checks is None)):
-        attempt.business_time = sighting.business_time
-        attempt.business_time_is_a_date = ":" not in (event.business_time or "")
+    if sighting.business_time and (not attempt.states_business_time or (overrule and attempt.checks is None)):
+        attempt.business_time, attempt.states_business_time = sighting.business_time, True
+        attempt.business_time_is_a_date = is_just_a_date(event.business_time or "")
     for name in ("url", "error", "quality_errors"):
         if (value := getattr(event, name)) is not None and (overrule or getattr(attempt, name) is None):
             setattr(attempt, name, value)

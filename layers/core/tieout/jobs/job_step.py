@@ -31,25 +31,23 @@ class NotBlockedError(Exception):
 
 
 def ingest(
-    context: JobContext, event: JobEvent, received_at: datetime, *, adds_only: bool = False
+    context: JobContext, event: JobEvent, received_at: datetime, *, delivery: str | None = None, adds_only: bool = False
 ) -> tuple[JobRun, int]:
     """Records the event and starts what follows from it. Returns the run, and the number of the event's attempt."""
-    services, numbers = context.services, []
+    services, at, numbers = context.services, event.happened_at(received_at, context.zone), []
     business_time = (
         context.job.corrected(parse_time(event.business_time, context.zone)) if event.business_time else None
     )
-    sighting = Sighting(event, event.happened_at(received_at, context.zone), business_time, adds_only)
-    waiter = new_waiter(services, context.project, event.task_token, services.now()) if event.task_token else None
+    waiter = new_waiter(services, context.project, event.task_token, at) if event.task_token else None
+    sighting = Sighting(event, at, business_time, waiter, delivery, adds_only)
 
     def change(step: _JobStep) -> None:
         attempt = record_event(step.run, sighting)
         numbers.append(attempt.number)
-        if waiter and waiter.fingerprint not in {each.fingerprint for each in attempt.waiters}:
-            attempt.waiters.append(waiter)
-        if attempt.succeeded and attempt.checks is None:
-            runs = gate.start_checks(context, step.run, attempt, step.now)
+        for ungated in (each for each in step.run.attempts if each.succeeded and each.checks is None):
+            runs = gate.start_checks(context, step.run, ungated, step.now)
             step.owes += runs
-            step.count(attempt, {each.record.id: each.record for each in runs})
+            step.count(ungated, {each.record.id: each.record for each in runs})
         if adds_only:  # late counts, or a task's failed tests
             step.notify_of(attempt, "records", "quality_errors")
         elif event.status != "started":

@@ -19,8 +19,9 @@ _NO_USE_RETRYING = (
 )
 
 
-def new_waiter(services: Services, project: str, token: str, now: datetime) -> Waiter:
-    return Waiter(fingerprint=derive_id(token), ciphertext=services.vault.encrypt(project, _USE, "", token), since=now)
+def new_waiter(services: Services, project: str, token: str, event_at: datetime) -> Waiter:
+    ciphertext = services.vault.encrypt(project, _USE, "", token)
+    return Waiter(fingerprint=derive_id(token), ciphertext=ciphertext, since=services.now(), event_at=event_at)
 
 
 def answer_waiters(services: Services, run: JobRun) -> JobRun:

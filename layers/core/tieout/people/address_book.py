@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from tieout.channels.delivery import AlertMark, Delivery, lane_of
-from tieout.channels.destination import Destination, Email, Http
+from tieout.channels.destination import DESTINATION_TYPES, Destination, Email, Http
 from tieout.channels.notice import Notice
 from tieout.config.entries import DestinationEntry, Entry, RotaEntry, UserEntry
 from tieout.config.project import Settings
@@ -25,6 +25,11 @@ class Contact:
     destination: Destination
     unverified: bool = False
     rings_through_feishu: bool = False
+
+    @classmethod
+    def lacking(cls, user: str, via: Via) -> "Contact":
+        """Its delivery fails where all can see, and can be sent again once the user has that contact."""
+        return cls(Recipient(name=user, via=via), DESTINATION_TYPES[via].model_construct(type=via), unverified=True)
 
     def delivery(
         self,
@@ -101,7 +106,7 @@ class AddressBook:
             )
             addressed.users += [user] if user and user not in addressed.users else []
             reached.append(any(not contact.unverified for contact in contacts))
-            found += contacts
+            found += contacts or [Contact.lacking(user or addressee.on_call or "", (addressee.via or DEFAULT_VIA)[0])]
         if owner and not (all(reached) and any(not contact.unverified for contact in found)):
             found += self._contacts_of(self._user_known_as(owner), [*DEFAULT_VIA, "sms"])
         # Where a recipient comes twice, the entry that rings is the one to keep.

@@ -75,16 +75,11 @@ class Store(Reader):
         self, *, save: Sequence[Record] = (), overwrite: Sequence[Record] = (), delete: Sequence[Record] = ()
     ) -> None:
         """All or nothing, for at most 100 records. It fails if one to save or delete has changed since it was read."""
-        writes = [self._encode(Step(record)) for record in (*save, *overwrite)]
-        conditions = [*(self._unchanged(record._stored) for record in save), *({} for _ in overwrite)]
-        requests = [
-            {
-                "Update": self._request(
-                    write, items.attributes(write, random_id(), write.due, self._services.bucket), condition
-                )
-            }
-            for write, condition in zip(writes, conditions, strict=True)
-        ]
+        writes, requests = [self._encode(Step(record)) for record in (*save, *overwrite)], []
+        for position, (record, write) in enumerate(zip((*save, *overwrite), writes, strict=True)):
+            values = items.attributes(write, random_id(), self._due(write, record._stored), self._services.bucket)
+            condition = self._unchanged(record._stored) if position < len(save) else {}
+            requests.append({"Update": self._request(write, values, condition)})
         requests += [
             {"Delete": {**self._target(each), **(self._unchanged(each._stored) if each._stored else {})}}
             for each in delete
@@ -99,14 +94,18 @@ class Store(Reader):
         now = self._services.now().timestamp()
         self._services.queues.send(write.wake("") for write in writes if write.due and write.due <= now + 1)
 
-    def _commit(self, write: Write, before: Stored | None) -> Stored:
-        version, due, inherited = random_id(), write.due, before.owed if before else {}
-        now = int(self._services.now().timestamp())
-        if write.owes or inherited:
+    def _due(self, write: Write, before: Stored | None) -> int | None:
+        """The record's own time, or sooner while anything is owed."""
+        due, now = write.due, int(self._services.now().timestamp())
+        if write.owes or (before and before.owed):
             assert write.queue, f"{write.kind} owes messages, but has no queue to be woken on"
             due = min(due or now + _SECONDS_TO_PAY, now + _SECONDS_TO_PAY)
         if due and before and before.due and now < before.due < due:
-            due = before.due  # moving a timer costs two index writes, and an early one is put right if it ever fires
+            return before.due  # moving a timer costs two index writes, and an early one is put right if it ever fires
+        return due
+
+    def _commit(self, write: Write, before: Stored | None) -> Stored:
+        version, due, inherited = random_id(), self._due(write, before), before.owed if before else {}
         values = items.attributes(write, version, due, self._services.bucket)
         self._call("update_item", self._request(write, values, self._unchanged(before)))
         stored = Stored(version, due, inherited)

@@ -1,8 +1,8 @@
 """OpenLineage run events, as Airflow, dbt and Spark send them. A child run is also a task of its parent."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from tieout.config.problems import reporting_problems
 from tieout.jobs.adapters.report import Report
@@ -41,7 +41,9 @@ class _Schema(_Part):
 
 
 class _Statistics(_Part):
-    rowCount: int | None = None
+    rowCount: Annotated[int | None, AfterValidator(lambda count: None if count and count < 0 else count)] = (
+        None  # -1: unknown
+    )
 
 
 class _Assertion(_Part):
