@@ -32,7 +32,7 @@ def everything(shop):
     full |= {"metrics": [{**metric, "require": "all"}, {"column": "c", "not_equal": True}], "ignore_case": True}
     full |= {"require_rows": False, "timeout_seconds": 9, "period": "5 minutes", "delay_minutes": 10}
     full |= {"recheck": {"times": 2, "after_minutes": 0}}
-    full |= {"trigger": {"jobs": ["load", "bare"], "strength": "strong", "pass_after_minutes": 0}}
+    full |= {"trigger": {"jobs": ["load", "bare"], "strength": "strong", "pass_after_minutes": 30}}
     triggers = {"every_minutes": 5, "hourly_at": 0, "daily_at": "06:00", "cron": "0 6 * * 1-5"}
     plain = {"metrics": "all", "recheck": {}, "alert": {"to": ["hook"], "times": "until_ack"}}
     rota = {"users": ["primary", "primary"], "every": "day", "starts": "2027/1/4 9:00", **described, **zoned}
