@@ -55,6 +55,13 @@ def test_hive_is_told_not_to_answer_from_statistics_and_its_session_is_closed(hi
     assert calls[-1] == "CloseSession"
 
 
+def test_the_server_never_replaces_a_variable_inside_quotes(hive, request):
+    assert rows(hive.source, "SELECT '${spark.sql.ansi.enabled}'") == [["${spark.sql.ansi.enabled}"]]
+    request.getfixturevalue("calls")
+    with pytest.raises(CheckError, match="even in quotes"):
+        rows(hive.source, "SELECT '${spark.sql.ansi.enabled}'")
+
+
 def test_a_query_that_someone_cancels_is_an_error(hive, monkeypatch):
     call = HiveClient.call
 

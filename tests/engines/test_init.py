@@ -26,8 +26,7 @@ class Database:
             self.run(name, "INSERT INTO @ VALUES " + ", ".join(f"({', '.join(map(str, row))})" for row in rows))
 
     def run(self, table, sql):
-        selected = ["USE shop"] * (self.engine in ("starrocks", "doris"))
-        self.server.execute(*selected, sql.replace("@", self.quote(table)))
+        self.server.execute(*["SET spark.sql.variable.substitute=false"] * (self.engine == "hive"), sql.replace("@", self.quote(table)))
 
 
 @pytest.fixture

@@ -49,6 +49,7 @@ _SPARK_SETTINGS = {
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.parser.escapedStringLiterals": "false",  # as the SQL guard assumes
+    "spark.sql.variable.substitute": "false",  # or ${...} is replaced even inside quotes
 }
 
 
@@ -103,7 +104,8 @@ class HiveConnection(Connection):
             self._command(f"SET {name}={value}")
         seconds, zone = self.terms.timeout_seconds, self.terms.local_time.tzinfo
         product = self._client.call("GetInfo", sessionHandle=self._session, infoType=TGetInfoType.CLI_DBMS_NAME)
-        if "spark" in str(product.infoValue.stringValue).lower():
+        self._is_spark = "spark" in str(product.infoValue.stringValue).lower()
+        if self._is_spark:
             settings = _SPARK_SETTINGS | {"spark.sql.thriftServer.queryTimeout": f"{seconds}s"}
             settings["spark.sql.session.timeZone"] = str(zone)
         else:
@@ -118,6 +120,8 @@ class HiveConnection(Connection):
         self._client.call("ExecuteStatement", sessionHandle=self._session, statement=statement, runAsync=False)
 
     def run(self, sql: str) -> Iterator[Batch]:
+        if "${" in sql and not self._is_spark:
+            raise CheckError("on Hive the SQL cannot have ${, even in quotes: the server would replace it")
         call = self._client.call
         self._operation = call(
             "ExecuteStatement", sessionHandle=self._session, statement=sql, runAsync=True
