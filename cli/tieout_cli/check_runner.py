@@ -9,17 +9,19 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from functools import partial
+from math import ceil
 from typing import Any
 
 from tieout.checks.report import Findings
 from tieout.checks.rows import Manifest
 from tieout.checks.rule import SIDES, Side
-from tieout.engines.registry import connection_class
+from tieout.engines.sql_guard import check_read_only
 from tieout_cli import check_worker
-from tieout_cli.check_worker import STOP, Check, Outcome
+from tieout_cli.check_worker import STOP, Check, Outcome, Query
 from tieout_cli.progress import ProgressLine
 
 _MOST_WORKERS = 32
+_MOST_QUERIES_A_TURN = 25
 _TICK_SECONDS = 0.2
 
 
@@ -27,7 +29,7 @@ def run_checks(checks: Sequence[Check], clock: Callable[[], float] = time.monoto
     """On Ctrl-C or SIGTERM, stops the running queries on their servers before it lets the interruption through."""
     sources = {name: source for check in checks for name, source in check.sources.items()}
     for source in sources.values():
-        connection_class(source.engine)  # imported once, for all workers
+        check_read_only("SELECT 1", source.engine)  # imports its driver and builds its lexer once, for all workers
     Manifest.model_rebuild()
     Findings.model_rebuild()
     gc.freeze()
@@ -59,17 +61,18 @@ class _Dispatcher:
         checks: Sequence[Check],
         pool: ProcessPoolExecutor,
         workers: int,
-        room: dict[str, int],
+        limits: dict[str, int],
         clock: Callable[[], float],
         say: Callable[[str], None],
     ) -> None:
         self.findings: dict[int, Findings] = {}
         self.rechecks_due: dict[int, float] = {}
-        self._checks, self._pool, self._workers, self._room = checks, pool, workers, room
+        self._checks, self._pool, self._workers, self._limits = checks, pool, workers, limits
         self._clock, self._say = clock, say
-        self._waiting: dict[str, deque[tuple[int, Side]]] = defaultdict(deque)
+        self._waiting: dict[str, deque[Query]] = defaultdict(deque)
         self._running: dict[Future[Any], Callable[[Any], None]] = {}  # each with what takes its result
         self._read: dict[int, dict[Side, Outcome]] = defaultdict(dict)
+        self._busy: Counter[str] = Counter()
         self._rechecks: Counter[int] = Counter()
         for number in range(len(checks)):
             self._enqueue(number)
@@ -90,20 +93,24 @@ class _Dispatcher:
 
     def _start_queries(self) -> None:
         while len(self._running) < self._workers:
-            ready = [use for use, queries in self._waiting.items() if queries and self._room[use]]
+            ready = [use for use, queries in self._waiting.items() if queries and self._busy[use] < self._limits[use]]
             if not ready:
                 return
             use = min(ready, key=lambda use: self._waiting[use][0])
-            self._room[use] -= 1
-            query = self._waiting[use].popleft()
-            self._running[self._pool.submit(check_worker.read, *query)] = partial(self._take_side, use, *query)
+            self._busy[use] += 1
+            # Turns shrink towards the end, so that the source's connections finish together.
+            share = ceil(len(self._waiting[use]) / self._limits[use])
+            turn = [self._waiting[use].popleft() for _ in range(min(share, _MOST_QUERIES_A_TURN))]
+            self._running[self._pool.submit(check_worker.read_in_turn, turn)] = partial(self._take_sides, use, turn)
 
-    def _take_side(self, use: str, number: int, side: Side, outcome: Outcome) -> None:
-        self._room[use] += 1
-        self._read[number][side] = outcome
-        if len(self._read[number]) == len(SIDES):
-            comparison = self._pool.submit(check_worker.conclude, number, self._read.pop(number))
-            self._running[comparison] = partial(self._take_findings, number)
+    def _take_sides(self, use: str, turn: list[Query], outcomes: list[Outcome]) -> None:
+        self._busy[use] -= 1
+        self._waiting[use].extendleft(reversed(turn[len(outcomes) :]))
+        for (number, side), outcome in zip(turn, outcomes, strict=False):
+            self._read[number][side] = outcome
+            if len(self._read[number]) == len(SIDES):
+                comparison = self._pool.submit(check_worker.conclude, number, self._read.pop(number))
+                self._running[comparison] = partial(self._take_findings, number)
 
     def _take_findings(self, number: int, findings: Findings) -> None:
         check = self._checks[number]

@@ -3,8 +3,9 @@
 import multiprocessing
 import os
 import signal
+import time
 from collections.abc import MutableSequence, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -16,9 +17,12 @@ from tieout.checks.reading import failed_to_read, read_side
 from tieout.checks.report import Findings
 from tieout.checks.rows import Manifest
 from tieout.checks.rule import SIDES, Rule, Side
+from tieout.engines.query import Spare
 from tieout.engines.source import Source
 
 STOP = 0  # the place of the flag in the shared counters; a count of rows for each side follows
+_TURN_SECONDS = 2
+Query = tuple[int, Side]  # by its check's number
 Outcome = Manifest | str  # of reading a side: its rows, or why there are none
 
 
@@ -54,7 +58,18 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def read(number: int, side: Side) -> Outcome:
+def read_in_turn(queries: Sequence[Query]) -> list[Outcome]:
+    """Reads one source's queries on one connection. Once they prove slow, it leaves the rest to be shared out again."""
+    outcomes, end = [], time.monotonic() + _TURN_SECONDS
+    with closing(Spare()) as spare:
+        for number, side in queries:
+            outcomes.append(_read(number, side, spare))
+            if time.monotonic() > end or _counters[STOP]:
+                break
+    return outcomes
+
+
+def _read(number: int, side: Side, spare: Spare) -> Outcome:
     check = _checks[number]
     source = check.sources[check.rule.query(side).use]
     if source.password and source.password.text is None:
@@ -67,7 +82,7 @@ def read(number: int, side: Side) -> Outcome:
 
     try:
         with check.path(side).open("wb") as out:
-            return read_side(check.rule, side, source, check.business_time, out, report)
+            return read_side(check.rule, side, source, check.business_time, out, report, spare)
     except (CheckError, OSError) as error:
         return str(error)
 

@@ -1,6 +1,7 @@
 """A project's config file: its environment variables, the files that it names, and errors with their lines."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ from tieout.config.project import MAX_FILE_BYTES, Project, parse_project
 from tieout.config.references import references_in
 from tieout_cli.outcome import CommandError
 from tieout_cli.yaml_document import YamlError, read_document
+
+_MOST_ALIKE = 5  # 200 rules may all have the same thing to say
 
 
 class ConfigFile:
@@ -40,8 +43,14 @@ class ConfigFile:
         return self._document.data
 
     def describe(self, found: Iterable[Problem]) -> str:
-        placed = sorted({(self._document.line_of(problem.path), str(problem)) for problem in found})
-        return "\n".join(f"{self._path}:{line}: {text}" for line, text in placed)
+        placed = sorted({(self._document.line_of(each.path), str(each), each.message) for each in found})
+        totals, seen, lines = Counter(message for *_, message in placed), Counter[str](), []
+        for line, text, message in placed:
+            seen[message] += 1
+            if seen[message] <= _MOST_ALIKE:
+                more = totals[message] - _MOST_ALIKE if seen[message] == _MOST_ALIKE else 0
+                lines.append(f"{self._path}:{line}: {text}" + (f" (and {more} more like it)" if more else ""))
+        return "\n".join(lines)
 
     @contextmanager
     def locating_problems(self) -> Iterator[None]:

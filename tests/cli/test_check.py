@@ -188,3 +188,18 @@ def test_a_recheck_waits_its_minutes_and_sees_what_arrived_meanwhile(sqlite, tmp
     late = Rule.parse(rule("SELECT 1 v", "SELECT COUNT(*) v FROM late", recheck={"after_minutes": 5}))
     planned = Check("late", late, {"db": Source.parse(sqlite.source)}, SAMPLE_TIME, UTC, tmp_path / "0", False)
     assert [each.status for each in run_checks([planned], clock)] == ["passed"]
+
+
+def test_many_queries_share_few_logins_and_none_is_lost_behind_a_slow_one(config, mariadb):
+    sql = "SELECT CONNECTION_ID() v, ${n} + SLEEP(IF(${n} = 0, 2.1, 0)) n"
+    many = rule(sql, for_each={"n": list(map(str, range(60)))}, target={"use": "file", "sql": "SELECT 0 v, ${n} n"})
+    file = config({"many": many}, db=mariadb.source, file={"engine": "sqlite", "path": "empty.db"})
+    file.with_name("empty.db").touch()
+    figures = [[each["source"] for each in run["metrics"]] for run in json.loads(check(file, "--json").stdout)["runs"]]
+    assert [n for _, n in figures] == list(map(str, range(60)))
+    assert len({login for login, _ in figures}) < 30
+
+
+def test_a_problem_that_many_rules_share_is_not_repeated_for_each(config):
+    lines = check(config({f"r{number}": rule("SELECT 1 v", use="none") for number in range(20)})).stderr.splitlines()
+    assert (len(lines), lines[-1].endswith("(and 35 more like it)")) == (5, True)

@@ -12,7 +12,7 @@ from tieout.checks.rows import Manifest, RowWriter
 from tieout.checks.rule import SIDES, Rule, Side
 from tieout.engines.columns import Column
 from tieout.engines.connection import Terms
-from tieout.engines.query import RunningQuery
+from tieout.engines.query import RunningQuery, Spare
 from tieout.engines.source import Source
 
 
@@ -23,6 +23,7 @@ def read_side(
     business_time: datetime,
     out: BinaryIO,
     progress: Callable[[int], None] | None = None,
+    spare: Spare | None = None,
 ) -> Manifest:
     """Writes every row to `out`, or raises CheckError, within `rule.timeout_seconds` and 42 seconds more.
 
@@ -36,7 +37,9 @@ def read_side(
     writer = RowWriter(out)
     terms = Terms(rule.timeout_seconds, local_time)
     try:
-        with RunningQuery(source, sql, terms, lambda: progress(writer.rows) if progress else None) as query:
+        with RunningQuery(
+            source, sql, terms, lambda: progress(writer.rows) if progress else None, spare=spare
+        ) as query:
             for batch in query:
                 if not writer.rows:  # now, not after two million rows
                     _check_columns(rule, side, query.columns)

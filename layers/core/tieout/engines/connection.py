@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from datetime import datetime
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from tieout.engines.catalog import Catalog
 from tieout.engines.columns import Batch, Column
@@ -18,7 +18,7 @@ class Terms(NamedTuple):
 
 
 class Connection(ABC):
-    """A fresh connection for one query. Methods raise CheckError, or whatever their driver raises."""
+    """A connection for one query. Methods raise CheckError, or whatever their driver raises."""
 
     dialect: ClassVar[Dialect]
     catalog: ClassVar[Catalog]
@@ -27,10 +27,15 @@ class Connection(ABC):
         self.source = source
         self.terms = terms
         self.columns: list[Column] = []
+        self.can_be_taken_over = False  # `run` sets it, if the query leaves nothing behind in the session
 
     @abstractmethod
     def open(self) -> None:
         """Connects and logs in."""
+
+    def take_over(self, previous: Self) -> None:
+        """In place of `open`: goes on with the login of one whose query ended well. Raises if it has been lost."""
+        raise NotImplementedError
 
     @abstractmethod
     def prepare(self) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from struct import Struct
-from typing import Any
+from typing import Any, Self
 
 from pymysql.constants import FIELD_TYPE
 
@@ -40,6 +40,10 @@ class MySqlConnection(MySqlProtocolConnection):
     )
     _fixed_offset: bytes | None = None
 
+    def take_over(self, previous: Self) -> None:
+        self._db = previous._db
+        self.ask("DO 0")
+
     def prepare(self) -> None:
         self.set_source_variables()
         seconds = self.terms.timeout_seconds
@@ -59,6 +63,7 @@ class MySqlConnection(MySqlProtocolConnection):
             self._fixed_offset = offset.encode()
 
     def run(self, sql: str) -> Iterator[Batch]:
+        self.can_be_taken_over = "@" not in sql  # a user variable lasts as long as the session
         self._check_escapes(sql)
         self._check_zone_names(sql)
         fields = self.send(sql)

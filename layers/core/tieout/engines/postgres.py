@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from selectors import EVENT_READ, DefaultSelector
 from tempfile import NamedTemporaryFile
 from threading import Event
+from typing import Self
 
 import psycopg
 from psycopg.pq import DiagnosticField, ExecStatus
@@ -129,7 +130,16 @@ class PostgresConnection(Connection):
                 application_name="tieout",
                 connect_timeout=self.terms.connect_seconds,
                 autocommit=True,
+                prepare_threshold=None,  # a pooler may not keep prepared statements
             )
+
+    def take_over(self, previous: Self) -> None:
+        self._db, self._answered = previous._db, Event()
+        self._db.remove_notice_handler(previous._note_warning)
+        while self._next_result():
+            pass
+        self._answered.clear()
+        self._db.execute("ROLLBACK")  # and with it, every setting
 
     def prepare(self) -> None:
         limits = {"statement_timeout": f"{self.terms.timeout_seconds}s", "timezone": str(self.terms.local_time.tzinfo)}
@@ -148,6 +158,7 @@ class PostgresConnection(Connection):
     def run(self, sql: str) -> Iterator[Batch]:
         libpq = self._db.pgconn
         libpq.nonblocking = 0
+        self.can_be_taken_over = True
         libpq.send_query_params(sql.encode(), None)  # this protocol takes one statement only
         libpq.set_chunked_rows_mode(_BATCH_ROWS)
         while result := self._next_result():

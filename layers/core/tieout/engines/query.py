@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from tieout.checks.failure import Cause, CheckError
 from tieout.engines.columns import Batch, Column, clip
-from tieout.engines.connection import Terms
+from tieout.engines.connection import Connection, Terms
 from tieout.engines.registry import connection_class
 from tieout.engines.source import Source
 from tieout.engines.sql_guard import check_read_only, without_terminator
@@ -18,6 +18,25 @@ from tieout.secrets.scrub import scrub
 _RETRY_PAUSES = (0.25, 0.75, 2.0)
 _TICK_SECONDS = 0.2
 _CLOSE_SECONDS = 0.5
+
+
+class Spare:
+    """Keeps one source's connection from one query to the next: for a small table, logging in is most of the work."""
+
+    connection: Connection | None = None
+
+    def take(self) -> Connection | None:
+        kept, self.connection = self.connection, None
+        return kept
+
+    def close(self) -> None:
+        _close(self.take())
+
+
+def _close(connection: Connection | None) -> None:
+    if connection:
+        with suppress(Exception):
+            connection.close()
 
 
 class RunningQuery:
@@ -34,6 +53,7 @@ class RunningQuery:
         terms: Terms,
         on_tick: Callable[[], None] = lambda: None,
         *,
+        spare: Spare | None = None,
         is_own: bool = False,  # Tieout wrote the statement, which may then be a SHOW or DESCRIBE
     ) -> None:
         try:
@@ -47,7 +67,8 @@ class RunningQuery:
         self._results: Queue[Batch | CheckError | Literal["end"]] = Queue(maxsize=2)
         self._abandoned, self._released = Event(), Event()
         self._talker = Thread(target=self._talk, daemon=True)
-        self._sent = self._complete = False
+        self._spare, self._previous = spare, spare.take() if spare else None
+        self._sent = self._complete = self._kept = False
         self._deadline = time.monotonic() + 3 * terms.connect_seconds
 
     @property
@@ -81,6 +102,8 @@ class RunningQuery:
             stopper = Thread(target=self._stop, daemon=True)
             stopper.start()
             stopper.join(self._terms.connect_seconds)
+        elif self._complete and self._spare and self._connection.can_be_taken_over:
+            self._spare.connection, self._kept = self._connection, True
         self._released.set()
         self._talker.join(_CLOSE_SECONDS)
 
@@ -110,10 +133,14 @@ class RunningQuery:
             self._hand_over(self._explain(error, "the query failed" if self._sent else "cannot set up the session"))
         finally:
             self._released.wait()  # `stop` needs the connection
-            with suppress(Exception):
-                self._connection.close()
+            _close(None if self._kept else self._connection)
 
     def _open(self) -> None:
+        # A driver's own time-outs are fixed when it connects.
+        if self._previous and self._previous.terms.timeout_seconds == self._terms.timeout_seconds:
+            with suppress(Exception):
+                return self._connection.take_over(self._previous)
+        _close(self._previous)
         for pause in (*_RETRY_PAUSES, None):
             try:
                 return self._connection.open()

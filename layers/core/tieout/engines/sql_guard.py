@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from tieout.engines.columns import clip
@@ -45,6 +46,7 @@ def without_terminator(sql: str, dialect: Dialect) -> str:
     return sql[: last.start + len(last.text)]
 
 
+@lru_cache(maxsize=1)  # a query is checked, and then trimmed
 def _statement(sql: str, dialect: Dialect) -> list[Token]:
     tokens = []
     for token in dialect.tokens(sql):
