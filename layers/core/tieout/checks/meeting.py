@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
+from functools import lru_cache
 from itertools import compress
 from operator import ne
 from typing import Literal, NamedTuple
@@ -31,6 +32,7 @@ _ALL_NUMBERS = _every_line(NUMBER)
 _ALL_PLAIN_INTEGERS = _every_line(rb"0|-?[1-9][0-9]*+")
 _ALL_PLAIN_DECIMALS = _every_line(rb"(?:0|-?[1-9][0-9]*+)\.[0-9]++")
 _ALL_PLAIN_MOMENTS = _every_line(rb"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d(?:\.\d++)?)?")
+_ALL_CLOCK_TIMES = _every_line(rb"\d{4}-\d\d-\d\d (?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d++)?")
 _ALL_PLAIN_INSTANTS = _every_line(rb"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d++)?[+-]\d\d(?::\d\d)?")
 _DAY_AND_OFFSET = re.compile(rb"(.{10}) [\d:.]++(.++)")
 _OFFSET = re.compile(rb"[+-]\d\d(?::\d\d)?$", re.MULTILINE)
@@ -90,11 +92,18 @@ class Meeting:
             return b"\n".join([cell.rstrip(b"0").rstrip(b".") for cell in block.split(b"\n")])
         if self.domain == "moment" and not self._shifts_clock[side] and _are_all(_ALL_PLAIN_MOMENTS, block):
             return _shorten_moments(block)
+        if self.domain == "moment" and _are_all(_ALL_CLOCK_TIMES, block):
+            return _shorten_moments(b"\n".join([self._shifted(cell, side) for cell in block.split(b"\n")]))
         if self.domain == "moment" and _are_all(_ALL_PLAIN_INSTANTS, block) and self._have_own_offsets(block, side):
             return _shorten_moments(_OFFSET.sub(b"", block))
         cells = block.split(b"\n")
         spellings = {cell: self.key(cell, side) for cell in set(cells)}
         return b"\n".join(map(spellings.__getitem__, cells))
+
+    def _shifted(self, cell: bytes, side: Side) -> bytes:
+        if (shift := _steady_shift(cell[:10], self.parties[side].zone, self._zone)) is None:
+            return self.key(cell, side)
+        return str(datetime.fromisoformat(cell[:19].decode()) + shift).encode() + cell[19:]
 
     def _have_own_offsets(self, block: bytes, side: Side) -> bool:
         """Whether instants are spelled on the common clock already, judging by both ends of each of their days."""
@@ -138,6 +147,16 @@ class Meeting:
             zone = clock.tzinfo or self.parties[side].zone
             clock = clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
         return Moment(clock.replace(tzinfo=None), moment.fraction, moment.is_day)
+
+
+@lru_cache(maxsize=50_000)
+def _steady_shift(day: bytes, zone: tzinfo, to_zone: tzinfo) -> timedelta | None:
+    """What takes any time of the day from one clock to the other, unless either clock changes near it."""
+    if (moment := read_moment(day)) is None or not 1 < moment.clock.year < 9999:
+        return None
+    near = [moment.clock + timedelta(days=days) for days in range(-2, 4)]
+    own, other = ({each.utcoffset(at) or timedelta() for at in near} for each in (zone, to_zone))
+    return other.pop() - own.pop() if len(own) == len(other) == 1 else None
 
 
 def _are_all(pattern: re.Pattern[bytes], block: bytes) -> bool:
