@@ -9,6 +9,8 @@ from urllib.parse import quote
 
 import pytest
 
+from tieout_cli.config_file import ConfigFile
+from tieout_cli.scaffold.databases import from_file
 from tieout_cli.scaffold.table_pairs import pair_names
 
 
@@ -106,3 +108,16 @@ def test_a_mistake_is_named_and_nothing_is_written(tieout, files, tmp_path, argu
     done = tieout("init", *arguments)
     assert (done.returncode, cause in done.stderr, "hunter" in done.stderr) == (2, True, False), done.stderr
     assert not (tmp_path / "tieout.yaml").exists()
+
+
+def test_a_secret_among_the_session_variables_is_not_copied(tmp_path):
+    session = {"fs.s3a.secret.key": "hunter2", "mapreduce.job.queuename": "checks"}
+    path = tmp_path / "given.json"
+    path.write_text(json.dumps({"sources": {"lake": {"engine": "hive", "host": "127.0.0.1", "session": session}}}))
+    written = from_file("lake", ConfigFile(path)).written
+    assert written["session"] == session | {"fs.s3a.secret.key": {"env": "LAKE_FS_S3A_SECRET_KEY"}}
+
+
+def test_text_in_a_column_of_numbers_is_an_error(tieout, files):
+    tieout("init", *files("INSERT INTO same VALUES ('n/a')"))
+    assert "decimal_sum met a value that is no number" in tieout("check", "tieout.yaml").stdout

@@ -112,6 +112,7 @@ def _as_yaml(document: dict[str, Any], notes: list[str]) -> str:
 def _print_next_steps(args: Namespace, document: dict[str, Any], tables: int) -> None:
     print(f"Wrote {len(document['rules'])} rules for {tables} tables to {args.output}. Next:")
     for fields in document["sources"].values():
-        if (password := fields.get("password")) and password["env"] not in os.environ:
-            print(f"  export {password['env']}=...")
+        for value in [fields.get("password"), *(fields.get("session") or {}).values()]:
+            if isinstance(value, dict) and value["env"] not in os.environ:
+                print(f"  export {value['env']}=...")
     print(f"  {shlex.join(['tieout', 'check', args.output, '--tag', args.tag, '--html', 'sign-off.html'])}")

@@ -12,6 +12,7 @@ from tieout_cli.config_file import ConfigFile
 from tieout_cli.outcome import CommandError
 
 _ENGINE_ALIASES = {"postgresql": "postgres", "spark": "hive"}
+_SECRET_SETTING = re.compile(r"passw|secret|token|credential|\.key\b", re.IGNORECASE)
 
 
 class Database(NamedTuple):
@@ -20,16 +21,16 @@ class Database(NamedTuple):
     written: dict[str, Any]  # its fields for the new file, which never hold a password
 
 
-def password_variable(name: str) -> str:
-    return re.sub(r"\W", "_", name, flags=re.ASCII).upper() + "_PASSWORD"
+def _variable(source: str, field: str = "password") -> str:
+    return re.sub(r"\W", "_", f"{source}_{field}", flags=re.ASCII).upper()
 
 
 def from_url(name: str, url: str) -> Database:
     """No error repeats the URL, or a part that a mistyped password could have spilled into."""
     try:
         fields = _fields_of(url)
-        if password_variable(name) in os.environ and "path" not in fields:
-            fields.setdefault("password", os.environ[password_variable(name)])
+        if _variable(name) in os.environ and "path" not in fields:
+            fields.setdefault("password", os.environ[_variable(name)])
         readable = {"ca": Path(fields["ca"]).read_text("utf-8-sig")} if "ca" in fields else {}
         return _database(name, Source.parse(fields | readable), fields)
     except InvalidInput as error:
@@ -85,5 +86,8 @@ def from_file(name: str, file: ConfigFile) -> Database:
 
 def _database(name: str, source: Source, fields: dict[str, Any]) -> Database:
     if isinstance(fields.get("password"), str):
-        fields = fields | {"password": {"env": password_variable(name)}}
+        fields = fields | {"password": {"env": _variable(name)}}
+    for variable, value in (fields.get("session") or {}).items():
+        if isinstance(value, str) and _SECRET_SETTING.search(variable):
+            fields = fields | {"session": fields["session"] | {variable: {"env": _variable(name, variable)}}}
     return Database(name, source, fields)

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import NoneType
 
 from tieout.checks.failure import CheckError
-from tieout.checks.values import EXACT, spell_number
+from tieout.checks.values import EXACT, read_number, spell_number
 from tieout.engines.catalog import Catalog, Number
 from tieout.engines.columns import MAX_ROW_BYTES, Batch, Column, Kind
 from tieout.engines.connection import Connection
@@ -23,7 +23,9 @@ class _DecimalSum:
 
     def step(self, value: object) -> None:
         if value is not None:
-            self.total = EXACT.add(self.total or 0, Decimal(str(value)))
+            if (number := read_number(str(value).encode())) is None:
+                raise ValueError
+            self.total = EXACT.add(self.total or 0, number)
 
     def finalize(self) -> str | None:
         return None if self.total is None else spell_number(self.total).decode()
@@ -82,6 +84,9 @@ class SqliteConnection(Connection):
 
     def close(self) -> None:
         self._db.close()
+
+    def describe(self, error: Exception) -> str:
+        return "decimal_sum met a value that is no number" if "'step' method" in str(error) else super().describe(error)
 
 
 def _kind(types: set[type]) -> Kind:
