@@ -148,7 +148,7 @@ class _Decider:
         if alert.window_end is None or self.now >= alert.window_end or not alert.failing.listed:
             return self._stop_repeating("window_closed")
         if (still_failing or self.now >= due) and (quiet_end := self._quiet_end()):
-            return quiet_end
+            return min(quiet_end, alert.window_end)
         if still_failing:
             self._tell("repeat", "repeat", alert.failing)
         if self.now >= due:
@@ -156,7 +156,7 @@ class _Decider:
             under_way = alert.recheck_since and self.now < alert.recheck_since + _RECHECK_PATIENCE
             if not (under_way or still_failing):
                 self._recheck()
-        return alert.repeat_at
+        return min(alert.repeat_at or due, alert.window_end)
 
     def _recover(self) -> datetime | None:
         if not self.alert.owes_recovery:
