@@ -1,18 +1,15 @@
 """The options that choose what business times to check: --at, or --from and --to."""
 
-import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from itertools import islice
 
-from tieout.checks.business_time import parse_time
-from tieout.checks.period import DAY, elapse
+from tieout.checks.business_time import parse_end_of_range, parse_time
 from tieout.checks.rule import Rule
 from tieout_cli.outcome import CommandError
 
 _MOST_RUNS = 10_000
-_BARE_DATE = re.compile(r"[0-9/-]+")
 
 
 def add_time_options(parser: ArgumentParser) -> None:
@@ -43,8 +40,6 @@ def _times_of(rule: Rule, args: Namespace, now: datetime, zone: tzinfo) -> Itera
         return [rule.assumed_business_time(now) if args.at is None else _parse("--at", args.at, zone)]
     first = _parse("--from", args.first, zone)
     last = rule.assumed_business_time(now) if args.last is None else _parse("--to", args.last, zone)
-    if _BARE_DATE.fullmatch(args.last or ""):  # all of that day, not its first hour alone
-        last = elapse(DAY.bounds(last)[1], -timedelta(seconds=1))
     if last.timestamp() < rule.effective_period.shift(first, 0).timestamp():
         raise CommandError(f"--from is after {'--to' if args.last else 'the last whole period'}")
     return rule.effective_period.starts(first, last)
@@ -52,6 +47,6 @@ def _times_of(rule: Rule, args: Namespace, now: datetime, zone: tzinfo) -> Itera
 
 def _parse(option: str, text: str, zone: tzinfo) -> datetime:
     try:
-        return parse_time(text, zone)
+        return (parse_end_of_range if option == "--to" else parse_time)(text, zone)
     except ValueError as error:
         raise CommandError(f"{option}: {error}") from None

@@ -141,11 +141,12 @@ def test_a_tolerance_keeps_every_digit(world, project, shop):
     assert world.api("PUT", "rules/r", raw={"body": rule})["metrics"][0]["abs_diff_over"] == "0.12345678901234567891"
 
 
-@pytest.mark.parametrize("path", ["rules", "destinations", "audit", "rules/r0/runs"])
+@pytest.mark.parametrize("path", ["rules?", "destinations?", "audit?", "rules/r0/runs?", "jobs?q=load&"])
 def test_cursors_walk_a_list_once(world, shop, path):
     world.apply(
         **shop.project(
             rules={f"r{n}": shop.rule() for n in range(5)},
+            jobs={f"{name}{n}": {} for name in ("load", "mart") for n in range(3)},
             destinations={f"d{n}": {"type": "sms", "phone": "+15555550100"} for n in range(5)},
         )
     )
@@ -154,7 +155,7 @@ def test_cursors_walk_a_list_once(world, shop, path):
         world.api("POST", "rules/r0/runs")
     walked, cursor = [], ""
     while cursor is not None:
-        page = world.get(f"{path}?limit=2&cursor={cursor}")
+        page = world.get(f"{path}limit=2&cursor={cursor}")
         assert 0 < len(page["items"]) <= 2
         walked, cursor = walked + page["items"], page["next"]
     assert walked == world.list(path)

@@ -18,6 +18,7 @@ from tieout.jobs.job_run import JobRun, JobRunView, gate_of
 from tieout.jobs.job_step import NotBlockedError, ingest, release
 from tieout.jobs.links import SeenJob
 from tieout.jobs.task_tokens import answer_waiters
+from tieout.store.reader import cursor_at
 from tieout.store.record import ALL_PROJECTS
 
 from ..editing import show
@@ -68,7 +69,8 @@ def search_jobs(call: Call) -> dict[str, Any]:
         for each in page.records
         if any(part in name.casefold() for name in (each.id, *each.spec.external_names().values()))
     ]
-    return {"items": [show(entry) for entry in found], "next": page.next}
+    following = cursor_at(found[wanted.limit - 1].id) if len(found) > wanted.limit else page.next
+    return {"items": [show(entry) for entry in found[: wanted.limit]], "next": following}
 
 
 @route(

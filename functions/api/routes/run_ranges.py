@@ -1,14 +1,11 @@
 """Checking a range of periods, as after a backfill."""
 
-import re
 from dataclasses import replace
-from datetime import timedelta
 from itertools import islice
 
 from pydantic import Field
 
-from tieout.checks.business_time import TimeText, parse_time
-from tieout.checks.period import DAY, elapse
+from tieout.checks.business_time import TimeText, parse_end_of_range, parse_time
 from tieout.checks.run import RunView
 from tieout.config.entries import load_settings
 from tieout.config.fields import Spec
@@ -39,9 +36,7 @@ class RunRange(Spec):
 def start_range(call: Call) -> Items[RunView]:
     wanted, rule = call.body_as(RunRange), entry_named(call, "rules").spec
     zone, period = load_settings(call.services.store, call.project).zone_of(rule), rule.effective_period
-    first, last = parse_time(wanted.first, zone), parse_time(wanted.last, zone)
-    if re.fullmatch(r"[0-9/-]+", wanted.last.strip()):  # or an hourly rule would check that day's first hour alone
-        last = elapse(DAY.bounds(last)[1], -timedelta(seconds=1))
+    first, last = parse_time(wanted.first, zone), parse_end_of_range(wanted.last, zone)
     if last.timestamp() < first.timestamp():
         raise InvalidInput.at("last", message="is before the start of the range")
     if len(starts := list(islice(period.starts(first, last), _MOST_PERIODS + 1))) > _MOST_PERIODS:

@@ -107,6 +107,12 @@ def parse_time(text: str, zone: tzinfo) -> datetime:
     raise ValueError(f"{text[:40]!r} is not a time; write it year first, like 2026-12-31 or 2026-12-31T06:00")
 
 
+def parse_end_of_range(text: str, zone: tzinfo) -> datetime:
+    """A date alone means all of that day, or an hourly rule would check its first hour alone."""
+    moment = parse_time(text, zone)
+    return elapse(DAY.bounds(moment)[1], -timedelta(seconds=1)) if is_just_a_date(text) else moment
+
+
 def is_just_a_date(text: str) -> bool:
     return re.fullmatch(r"\d{8}|\d{4}[-/]\d{1,2}[-/]\d{1,2}", text.strip()) is not None
 

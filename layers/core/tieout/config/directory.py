@@ -1,7 +1,6 @@
 """A line for each rule, in a fixed number of shards, so that a search of 10,000 rules is one batch read."""
 
 import zlib
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Annotated, Any, NamedTuple
@@ -38,14 +37,13 @@ class RuleLine(NamedTuple):
 
 
 def _pack(lines: dict[str, RuleLine]) -> str:
-    """Compressed, so that long descriptions do not push each shard out to the bucket, and a read of its own."""
-    return b64encode(zlib.compress(to_json(lines))).decode()
+    return to_json(lines).decode()
 
 
 @lru_cache(maxsize=4 * _SHARDS)
 def _unpack(packed: str) -> dict[str, RuleLine]:
-    """Cached by content, so never stale. Shards seldom change, and parsing them is the dearest part of a search."""
-    return {name: RuleLine(*line) for name, line in from_json(zlib.decompress(b64decode(packed))).items()}
+    """Stored as one text so as to be cached by it: shards seldom change, and parsing is most of a search."""
+    return {name: RuleLine(*line) for name, line in from_json(packed).items()}
 
 
 def _read_lines(value: object, as_mapping: ValidatorFunctionWrapHandler) -> Any:

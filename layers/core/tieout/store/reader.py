@@ -123,13 +123,18 @@ class Reader:
         found = reply["Items"][:limit]
         if not found or (len(reply["Items"]) <= limit and "LastEvaluatedKey" not in reply):
             return found, None
-        return found, urlsafe_b64encode(json.dumps([found[-1][name]["S"] for name in position]).encode()).decode()
+        return found, cursor_at(*(found[-1][name]["S"] for name in position))
 
     def _decode(self, record_type: type[R], item: Item | None) -> R | None:
         # DynamoDB removes an expired item only days later, when its part in the bucket may be gone already.
         if item is None or ("expires" in item and int(item["expires"]["N"]) < self._services.now().timestamp()):
             return None
         return items.decode(record_type, item, self._services.bucket)
+
+
+def cursor_at(*position: str) -> str:
+    """For a page in the order of ids, the position is the last id."""
+    return urlsafe_b64encode(json.dumps(position).encode()).decode()
 
 
 def _bad_cursor() -> InvalidInput:
