@@ -303,3 +303,20 @@ def test_a_rule_with_settings_of_its_own_takes_only_the_defaults_people(world, f
     failing({"times": 2}, default_alert={"to": "hook", "quiet_hours": "10:00-14:00"})
     world.advance(minutes=6)
     assert len(receiver.notices()) == 2
+
+
+def test_a_new_rule_does_not_inherit_the_silence_of_a_deleted_one_of_its_name(world, failing, shop, receiver):
+    failing({"to": "hook"})
+    world.api("POST", f"alerts/{world.list('alerts')[0]['id']}/ack", {"minutes": 1439})
+    world.api("DELETE", "rules/r")
+    assert world.list("alerts?state=open") == []
+    world.api("PUT", "rules/r", shop.rule())
+    world.run("r")
+    assert len({notice["alert_id"] for notice in receiver.notices()}) == 2
+
+
+def test_a_notice_to_nobody_does_not_hold_back_the_first_to_somebody(world, failing, shop, receiver):
+    failing(None)
+    world.api("PUT", "rules/r", shop.rule())
+    world.run("r")
+    assert receiver.types() == ["check.failed"]

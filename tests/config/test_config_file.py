@@ -100,6 +100,7 @@ def test_anchors_and_merges(write):
         ),
         ("0.01", "'0,01'", ":55: rules.daily_orders.metrics[1].abs_diff_over: must be a number"),
         ("    database: shop", "    host: other", ":11: 'host' is repeated; it is also on line 8"),
+        ("{env: SLACK_URL}", "https://example.com/a,a-secret", ":20: destinations.data_alerts: has a stray word"),
         ("type: slack", "type: slak", ":20: destinations.data_alerts.type: unknown type; did you mean 'slack'"),
         ("{env: SLACK_URL}", "hooks.example.com/a-secret", ":20: destinations.data_alerts.url: must be a URL"),
         ("Asia/Tokyo", "Asia/Tokio", ":3: timezone: unknown time zone; did you mean 'Asia/Tokyo'"),
@@ -114,7 +115,11 @@ def test_anchors_and_merges(write):
             ":10: sources.orders.password: the environment variable NOT_SET is not set",
         ),
         ("{env: ORDERS_PASSWORD}", "!a-secret", ":10: YAML reads '!' as the start of a tag"),
-        ("    database: shop", "\tdatabase: shop", ":11: found character that cannot start any token; indent with spaces"),
+        (
+            "    database: shop",
+            "\tdatabase: shop",
+            ":11: found character that cannot start any token; indent with spaces",
+        ),
         (
             "[customers, refunds]",
             "[customers, 'x; DROP TABLE y']",

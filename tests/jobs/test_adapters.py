@@ -96,7 +96,7 @@ def test_a_redriven_execution_is_a_new_attempt(world, job):
         ("emr", {"state": "INTERRUPTED"}, ["failed"]),
         ("emr-serverless", {"state": "SUCCESS"}, ["succeeded"]),
         ("glue", {"state": "STOPPED"}, ["canceled"]),
-        ("step-functions", {"status": "SUCCEEDED", "input": '{"business_time": "whenever"}'}, []),
+        ("step-functions", {"status": "SUCCEEDED", "input": '{"business_time": "whenever"}'}, ["running"]),
         ("step-functions", {"status": "ABORTED", "input": '{"business_time": "whenever"}'}, ["canceled"]),
     ],
 )

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tieout.jobs.event import JobEvent
-from tieout.jobs.job_run import JobRun, Sighting, record_event
+from tieout.jobs.job_run import JobRun
+from tieout.jobs.sightings import Sighting, record_event
 
 START = datetime(2027, 1, 4, tzinfo=UTC)
 ENDS = ["succeeded", "failed", "canceled", "timed_out"]
@@ -31,7 +32,7 @@ def latest_end(events):
     run = JobRun(project="shop", id="1", job="load", run_id="42", heard_at=START)
     for fields in events:
         event = JobEvent.parse({"job": "load", "run_id": "42", **fields})
-        record_event(run, Sighting(event, event.happened_at(START, UTC)))
+        record_event(run, Sighting(event, event.happened_at(START, UTC), START))
     return run.attempt().end
 
 

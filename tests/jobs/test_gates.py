@@ -322,3 +322,51 @@ def test_a_delay_that_would_outlast_the_deadline_is_refused(world, link, shop):
     link()
     refused = world.request("PUT", "rules/r", shop.rule(trigger={"jobs": "load", **PATIENT}, delay_minutes=30))
     assert refused.json["errors"][0]["field"] == "delay_minutes"
+
+
+@pytest.mark.parametrize(
+    ("flaw", "state", "answer"),
+    [
+        ({"url": "s3://logs/1"}, "blocked", "Tieout.GateBlocked"),
+        ({"bussiness_time": "2026-12-20"}, "pending", "Tieout.BadEvent"),
+    ],
+)
+def test_a_reruns_flawed_event_never_leaves_the_old_answer_standing(world, link, shop, answers, flaw, state, answer):
+    link(r=STRONG)
+    world.report("succeeded")
+    shop.spoil()
+    world.jump(seconds=5)
+    world.put_on_bus(
+        {"project": "shop", "job": "load", "run_id": "42", "status": "succeeded", "task_token": "t", **flaw}
+    )
+    assert (world.gate()["state"], answers, len(world.list("rejected-events"))) == (state, {"t": [answer]}, 1)
+
+
+def test_an_end_dated_in_the_future_does_not_answer_for_later_reruns(world, link, shop):
+    link(r=STRONG)
+    world.report("succeeded", time="2027-01-05T09:00Z")
+    shop.spoil()
+    for status, state in (("started", "pending"), ("succeeded", "blocked")):
+        world.jump(seconds=1)
+        assert (world.report(status), world.gate()["state"]) == (2, state)
+
+
+@pytest.mark.parametrize("earlier", [[], [("failed", "09:00")]])
+def test_a_late_end_does_not_take_over_the_number_that_a_running_attempt_was_given(world, link, earlier):
+    link(r=STRONG)
+    for status, clock in (*earlier, ("started", "11:00")):
+        number = world.report(status, time=f"2027-01-04 {clock}")
+    world.report("succeeded", time="2027-01-04 10:00")
+    assert (world.gate(attempt=number)["state"], world.report("failed", time="2027-01-04 11:30")) == ("pending", number)
+
+
+def test_times_in_whole_seconds_neither_hide_a_rerun_nor_invent_one(world, link):
+    link(r=STRONG)
+    events = [
+        ("started", "10:00:00.7"),
+        ("succeeded", "10:00:00"),
+        ("started", "10:00:05"),
+        ("succeeded", "10:00:09"),
+        ("started", "10:00:09"),
+    ]
+    assert [world.report(status, time=f"2027-01-04 {clock}") for status, clock in events] == [1, 1, 2, 2, 3]

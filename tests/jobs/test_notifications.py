@@ -221,11 +221,12 @@ def test_a_bad_event_names_its_field_and_from_the_bus_is_set_aside(world, notify
     event = {"project": "shop", "job": "load", "run_id": "42", "status": "failed", **fields}
     refused = world.request("POST", "job-events", event)
     assert (refused.status, says in refused.json["detail"]) == (status, True)
+    assert world.list("jobs/load/runs") == []
     if "project" not in fields:
         world.put_on_bus(event)
         (rejected,) = world.list("rejected-events")
         assert says in rejected["reason"] and rejected["claimed"]["job"] == "load"
-    assert (world.list("jobs/load/runs"), world.queues.dead) == ([], [])
+    assert world.queues.dead == []
 
 
 def test_an_unknown_jobs_events_are_cheap_to_drop_and_its_name_is_offered(world, notify):
@@ -256,3 +257,12 @@ def test_deadlines_move_with_the_projects_zone(world, notify, receiver):
     world.api("PUT", "/v1/projects/shop", {"timezone": "Asia/Tokyo"})
     world.advance(days=1)
     assert [each["deadline"] for each in receiver.notices()] == ["2027-01-05T06:00:00+09:00"]
+
+
+@pytest.mark.parametrize(
+    "flaw", [{"url": "s3://logs/1"}, {"duration": 12}, {"time": "noon"}, {"error": {"Cause": "disk"}}]
+)
+def test_a_flaw_in_a_detail_on_the_bus_does_not_cost_a_failures_notice(world, notify, receiver, flaw):
+    notify({"when": "failed"})
+    world.put_on_bus({"project": "shop", "job": "load", "run_id": "42", "status": "failed", **flaw})
+    assert receiver.types() == ["job.failed"]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from tieout.config.entries import JobEntry
+from tieout.config.entries import JobEntry, ProjectEntry
 from tieout.config.fields import Spec
 from tieout.config.problems import InvalidInput
 from tieout.jobs.adapters import openlineage
@@ -193,8 +193,13 @@ def list_seen(call: Call) -> Items[SeenName]:
 def list_rejected(call: Call) -> Items[Rejection]:
     paging = call.query_as(Paging)
     page = call.services.store.newest(RejectedEvent, ALL_PROJECTS, limit=paging.limit, cursor=paging.cursor)
-    # An admin of all projects also sees those whose project is missing or misspelt.
-    visible = [each for each in page.records if call.principal.reaches(each.claimed.get("project", "default"))]
+    # An admin of all projects also sees those whose project is misspelt, which no list would show otherwise.
+    projects = {entry.id for entry in call.services.store.all(ProjectEntry, ALL_PROJECTS)} - {call.project}
+    visible = [
+        each
+        for each in page.records
+        if (claimed := each.claimed.get("project", "default")) not in projects and call.principal.reaches(claimed)
+    ]
     return Items(items=[Rejection.model_validate(each, from_attributes=True) for each in visible], next=page.next)
 
 

@@ -92,8 +92,10 @@ def _contacts(call: Call, settings: Settings, audience: list[Addressee], owner: 
 
 
 def _send(call: Call, sends: list[tuple[Contact, Notice]], *, urgent: bool = False) -> list[DeliveryView]:
-    if not 0 < len(sends) <= _MOST_AT_ONCE:
-        raise ApiError(409, f"that has {len(sends)} recipients, and a test send takes 1 to {_MOST_AT_ONCE}")
+    if not sends:
+        raise ApiError(409, "it notifies nobody, so there is nothing to test")
+    if len(sends) > _MOST_AT_ONCE:
+        raise ApiError(409, f"that would be {len(sends)} notices, and a test sends {_MOST_AT_ONCE} at most")
     services, now, test = call.services, call.services.now(), random_id()
     # Not due yet, so that no queue takes them. Their timer only marks those that this request fails to make.
     deliveries = [

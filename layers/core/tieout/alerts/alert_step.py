@@ -1,6 +1,5 @@
 """Feeds runs, timers and acknowledgements to a rule's alert, and carries out what it decides."""
 
-from datetime import datetime
 from typing import Any
 
 from tieout.alerts.announcer import Announcer
@@ -108,7 +107,7 @@ def _advance(
         snapshot = None if entry else run or load_run(before.alert.latest.run if before.alert else None)
         rule: Rule | None = entry.spec if entry else snapshot.rule if snapshot else None
         if rule is None:
-            return _abandon(before, services.now())
+            return Step(before.ended(services.now()))
         now, active = services.now(), entry is not None and rule.enabled
         situation = Situation(
             settings.policy_of(rule),
@@ -134,6 +133,8 @@ def _advance(
                 failed := load_run((telling.failures.listed or [alert.latest])[-1].run)
             ):
                 owes += announcer.announce_failure(alert, telling, failed)
+                if not alert.told:  # a notice to nobody must not hold back the first one to somebody
+                    decision.state.last_first_notice_at = None
         return Step(decision.state, owes)
 
     return services.store.update(state, step)
@@ -152,11 +153,3 @@ def _recheck(services: Services, decision: Decision, rule: Rule, settings: Setti
     starter = RunStarter(services, state.project, settings)
     at_once = rule.model_copy(update={"recheck": None})  # the data has had its time to arrive
     return [starter.step(state.alert.recheck_run, state.rule, at_once, "alert", decision.recheck)]
-
-
-def _abandon(state: RuleAlerts, now: datetime) -> Step[RuleAlerts]:
-    """Both the rule and its last run are gone, so there is nothing left to say."""
-    state.wake_at = None
-    if alert := state.open_alert:
-        alert.closed_at, alert.closed_as = now, "lapsed"
-    return Step(state)

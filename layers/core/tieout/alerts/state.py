@@ -137,6 +137,14 @@ class RuleAlerts(Record):
     def open_alert(self) -> Alert | None:
         return self.alert if self.alert and self.alert.closed_at is None else None
 
+    def ended(self, now: datetime) -> "RuleAlerts":
+        """Its rule is gone, so there is nothing more to say."""
+        self.wake_at = self.acknowledgement = self.last_first_notice_at = None
+        if alert := self.open_alert:
+            alert.closed_at, alert.closed_as = now, "lapsed"
+            alert.timeline.append(Moment(at=now, reason="rule_inactive"))
+        return self
+
     def timer(self) -> Timer:
         return Timer(self.wake_at, "alerts")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from tieout.alerts.state import RuleAlerts
 from tieout.channels.confirmation import address_of, ask_to_confirm
 from tieout.checks.rule import Rule
 from tieout.checks.schedule import Schedule, next_slot
@@ -92,6 +93,8 @@ class _Writes:
         if change.section == "rules":
             batch.lines[change.name] = RuleLine.of(change.spec) if change.spec else None
             batch.overwrite += self._schedules({change.name: (self._old, change.spec)})
+        if change.section == "rules" and change.spec is None:
+            batch.save += self._ended_alerts()
         if change.section == "jobs" and change.spec:
             batch.save += self._watch(change.name, change.spec)
         if change.section == "project":
@@ -130,6 +133,13 @@ class _Writes:
             stored.get(name, Schedule(project=self._project, id=name)).model_copy(update={"next_slot": slot})
             for name, slot in moved.items()
         ]
+
+    def _ended_alerts(self) -> list[Record]:
+        """Or a new rule of the same name would start out acknowledged, or within its hour."""
+        state = self._services.store.get(
+            RuleAlerts, self._project, RuleAlerts.blank(self._project, self._change.name).id
+        )
+        return [state.ended(self._now)] if state else []
 
     def _watch(self, name: str, job: Job) -> list[Record]:
         watch = self._services.store.current(JobWatch(project=self._project, id=name))

@@ -1,6 +1,7 @@
 """The base of every object that users write, and the field types that they share."""
 
 import re
+from collections.abc import Iterable
 from datetime import time
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -23,13 +24,20 @@ class Spec(BaseModel):
             return data
         known = cls.__pydantic_fields__
         if unknown := [name for name in data if name not in known]:
-            raise InvalidInput(Problem((name,), f"unknown field; {suggest(str(name), known)}") for name in unknown)
+            raise InvalidInput(_unknown_field(str(name), data[name], known) for name in unknown)
         return {name: value for name, value in data.items() if value is not None}
 
     @classmethod
     def parse(cls, data: object) -> Self:
         with reporting_problems():
             return cls.model_validate(data)
+
+
+def _unknown_field(name: str, value: object, known: Iterable[str]) -> Problem:
+    hint = suggest(name, known)
+    if value is None and not hint.endswith("?"):  # it is not quoted, since it may be the rest of a password
+        return Problem((), "has a stray word with no value; inside { }, quote a value that holds a comma")
+    return Problem((name,), f"unknown field; {hint}")
 
 
 def _check_name(name: str) -> str:

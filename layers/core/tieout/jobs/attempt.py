@@ -61,6 +61,7 @@ class Attempt(BaseModel):
     started_at: datetime | None = None
     latest_start: datetime | None = None  # of those that gave a time but no attempt
     end: End | None = None
+    end_heard_at: datetime | None = None
     business_time: datetime | None = None
     business_time_is_a_date: bool = False
     states_business_time: bool = False  # or else it has that of the attempt before

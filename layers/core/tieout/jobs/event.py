@@ -1,5 +1,6 @@
 """The one job event, into which every job system's report is turned."""
 
+import json
 import re
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from tieout.checks.business_time import parse_time
 from tieout.config.fields import Name, ProjectName, Spec
-from tieout.config.problems import suggest
+from tieout.config.problems import InvalidInput, suggest
 
 MAX_EVENT_BYTES = 256 * 1024
 EndStatus = Literal["succeeded", "skipped", "canceled", "failed", "timed_out"]  # from best to worst
@@ -38,8 +39,9 @@ def _tidy_time(value: object) -> str:
 
 
 def _check_url(url: str) -> str:
+    url = url.strip().replace(" ", "%20")
     if not re.fullmatch(r"https?://[^\s<>\"]+", url, re.IGNORECASE) or not url.isprintable():
-        raise ValueError("must be an http or https URL, with no spaces")
+        raise ValueError("must be an http or https URL")
     return url
 
 
@@ -91,6 +93,23 @@ class JobEvent(Spec):
     @classmethod
     def _read_empty_as_absent(cls, value: Any) -> Any:
         return None if value == "" else value  # what a scheduler's template gives for a value that it lacks
+
+    @field_validator("error", mode="before")
+    @classmethod
+    def _spell_out_error(cls, value: Any) -> Any:
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+
+    @classmethod
+    def salvage(cls, fields: dict[str, Any], flaws: InvalidInput) -> "JobEvent":
+        """What can still be used of a flawed event whose sender cannot be told. Raises if that is nothing."""
+        flawed = {problem.path[0] for problem in flaws.problems if problem.path}
+        if flawed & {"project", "job", "run_id", "status", "attempt"}:
+            raise flaws
+        event = cls.parse({name: value for name, value in fields.items() if name not in flawed})
+        if event.status == "succeeded" and flawed - {"url", "error"}:
+            # It may have named other data than would be checked. As a start, it still closes an earlier attempt's gate.
+            return event.model_copy(update={"status": "started", "task_token": None})
+        return event
 
     def happened_at(self, received_at: datetime, zone: tzinfo) -> datetime:
         return parse_time(self.time, zone).astimezone(UTC) if self.time else received_at

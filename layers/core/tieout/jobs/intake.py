@@ -78,9 +78,12 @@ def take_report(services: Services, report: Report, received_at: datetime, only_
     jobs = dict.fromkeys((match.owner, match.job) for match in found if only_project in (None, match.owner))
     if not jobs and not report.adds_only:
         note_unknown_job(services, only_project or ALL_PROJECTS, report.system, report.names[0])
+    flaws = None
     for project, job in jobs:
-        event = report.event_of(job)
+        event, flaws = _read({**report.fields, "job": job})
         ingest(JobContext.load(services, project, job), event, received_at, adds_only=report.adds_only)
+    if flaws:
+        raise flaws
 
 
 def note_unknown_job(services: Services, project: str, system: str, name: str) -> None:
@@ -94,13 +97,25 @@ def note_unknown_job(services: Services, project: str, system: str, name: str) -
 def _take_own_event(services: Services, detail: dict[str, Any], received_at: datetime, delivery: str) -> None:
     if len(json.dumps(detail, ensure_ascii=False).encode(errors="replace")) > MAX_EVENT_BYTES:
         raise InvalidInput.at(message="the event is larger than the limit of 256 KB")
-    event = JobEvent.parse(detail)
+    event, flaws = _read(detail)
     context = JobContext.load(services, event.project or "default", event.job)
     if context.exists:
         answer_waiters(services, ingest(context, event, received_at, delivery=delivery)[0])
     else:
         refuse(services, event.task_token, f"project {context.project} has no job named '{event.job}'")
         note_unknown_job(services, context.project, "event", event.job)
+    if event.task_token:
+        del detail["task_token"]  # it has been seen to, and must not be refused along with any flaw
+    if flaws:
+        raise flaws
+
+
+def _read(fields: dict[str, Any]) -> tuple[JobEvent, InvalidInput | None]:
+    """A flaw in a detail is reported, but must not cost the news that a job has failed."""
+    try:
+        return JobEvent.parse(fields), None
+    except InvalidInput as flaws:
+        return JobEvent.salvage(fields, flaws), flaws
 
 
 def _adapt(envelope: dict[str, Any]) -> Report | None:

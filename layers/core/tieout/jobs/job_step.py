@@ -15,8 +15,9 @@ from tieout.jobs.attempt import Attempt, Check, End, Release
 from tieout.jobs.context import JobContext
 from tieout.jobs.event import JobEvent
 from tieout.jobs.job import Notification
-from tieout.jobs.job_run import JobRun, Sighting, record_event
+from tieout.jobs.job_run import JobRun
 from tieout.jobs.notices import key_of
+from tieout.jobs.sightings import Sighting, record_event
 from tieout.jobs.task_tokens import answer_waiters, new_waiter
 from tieout.jobs.watch import note_attempt
 from tieout.runtime.messages import RunEnded, Wake
@@ -39,7 +40,7 @@ def ingest(
         context.job.corrected(parse_time(event.business_time, context.zone)) if event.business_time else None
     )
     waiter = new_waiter(services, context.project, event.task_token, at) if event.task_token else None
-    sighting = Sighting(event, at, business_time, waiter, delivery, adds_only)
+    sighting = Sighting(event, at, received_at, business_time, waiter, delivery, adds_only)
 
     def change(step: _JobStep) -> None:
         attempt = record_event(step.run, sighting)

@@ -6,6 +6,7 @@ from botocore.exceptions import ClientError
 
 from tieout.jobs.adapters.glue import adapt_polled
 from tieout.jobs.context import JobContext
+from tieout.jobs.event import JobEvent
 from tieout.jobs.job_run import JobRun
 from tieout.jobs.job_step import ingest
 from tieout.jobs.watch import JobWatch, check_deadlines
@@ -34,7 +35,11 @@ def _poll_glue(context: JobContext, now: datetime) -> None:
             "Glue would not list the job's runs", project=context.project, code=error.response["Error"]["Code"]
         )
         return
-    events = [report.event_of(context.name) for each in listed if (report := adapt_polled(name, each))]
+    events = [
+        JobEvent.parse({**report.fields, "job": context.name})
+        for each in listed
+        if (report := adapt_polled(name, each))
+    ]
     ids = [JobRun.id_of(context.project, context.name, event.run_id) for event in events]
     known = services.store.get_many(JobRun, context.project, ids)
     for run_id, event in zip(ids, events, strict=True):
