@@ -61,6 +61,8 @@ class Dialect:
             flags = re.IGNORECASE
             tokens = {
                 "root": [
+                    (r"[ \n]+", types.Whitespace),  # these two are half of all tokens, and start nothing longer
+                    (r"[(),]", types.Punctuation),
                     (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
                     (self.doubtful, types.Error),
                     (r"\s", types.Whitespace),
