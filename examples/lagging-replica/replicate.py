@@ -26,14 +26,17 @@ class Writer:
             execute(server, TABLE)
 
     def work_until(self, second: int) -> None:
-        with self._primary.cursor() as primary, self._replica.cursor() as replica:
-            new = range(self._taken + 1, second + 1)
+        new, self._taken = range(self._taken + 1, second + 1), second
+        with self._primary.cursor() as primary:
             primary.executemany(INSERT, [(n, self._start + timedelta(seconds=n), n * 37 % 9000 / 100) for n in new])
-            self._taken = second
-            if second not in STALL and second > LAG:
-                primary.execute("SELECT * FROM orders WHERE id > %s AND id <= %s", (self._copied, second - LAG))
-                replica.executemany(INSERT, [order for order in primary if order[0] != LOST_ORDER])
-                self._copied = second - LAG
+        if second not in STALL:
+            self.copy_up_to(second - LAG)
+
+    def copy_up_to(self, order: int) -> None:
+        with self._primary.cursor() as primary, self._replica.cursor() as replica:
+            primary.execute("SELECT * FROM orders WHERE id > %s AND id <= %s", (self._copied, order))
+            replica.executemany(INSERT, [row for row in primary if row[0] != LOST_ORDER])
+        self._copied = order
 
 
 def main() -> None:
@@ -45,6 +48,7 @@ def main() -> None:
     while (second := int(time.monotonic() - started)) < last:
         writer.work_until(second)
         time.sleep(1)
+    writer.copy_up_to(last)
 
 
 if __name__ == "__main__":
