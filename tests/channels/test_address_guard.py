@@ -1,10 +1,14 @@
 """The resolver and the socket are stand-ins here, so nothing leaves the machine."""
 
 import socket
+import ssl
+from functools import cache
 from ipaddress import ip_network
 
 import pytest
 
+from tests.support import certificates
+from tests.support.receiver import Receiver, serving
 from tieout.channels import web
 from tieout.runtime.address_guard import AddressGuard, RefusedAddressError
 
@@ -94,6 +98,20 @@ def test_the_request_names_the_host_and_not_its_address(receiver):
     headers = receiver.requests[-1].headers
     assert headers["host"].startswith("hooks.example:") and headers["authorization"] == "Basic dXNlcjpwYXNz"
     assert "cookie" not in headers
+
+
+def test_a_certificate_is_checked_against_the_hosts_name_and_not_the_address_connected_to(tmp_path, monkeypatch):
+    (tmp_path / "ca.pem").write_text(certificates.issue(tmp_path))  # the certificate is for 127.0.0.1 alone
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(tmp_path / "server.crt", tmp_path / "server.key")
+    guard = AddressGuard([ip_network("127.0.0.0/8")], OWN, lambda *_: ["127.0.0.1"])
+    with serving(Receiver(), tls) as receiver:
+        assert "certificate verify failed" in outcome(guard, receiver.url).detail
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        monkeypatch.setattr(web, "_client", cache(web._client.__wrapped__))
+        assert web.request(guard, receiver.url, b"{}").status == 200
+        assert "Hostname mismatch" in outcome(guard, receiver.url.replace("127.0.0.1", "hooks.example")).detail
+    assert len(receiver.requests) == 1
 
 
 def test_a_database_may_be_private_but_not_on_the_functions_own_link():

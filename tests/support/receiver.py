@@ -48,7 +48,7 @@ class Receiver:
 
 
 @contextmanager
-def serving(receiver):
+def serving(receiver, tls=None):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -74,7 +74,9 @@ def serving(receiver):
         request_queue_size = 64
 
     with Server(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
-        receiver.url = f"http://127.0.0.1:{server.server_port}"
+        receiver.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         yield receiver
         server.shutdown()
