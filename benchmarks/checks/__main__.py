@@ -10,12 +10,12 @@ import os
 import subprocess
 import sys
 import time
-import venv
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.checks.peers import add_peers_option, peers_python, run_from_bytecode
 from benchmarks.checks.workloads import DAMAGE, LOAD, WORKLOADS
 from tests.support import database_servers as servers
 
@@ -28,21 +28,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--peers", type=Path, default=Path(".tieout/peers"), help="their environment; made if missing")
+    add_peers_option(parser)
     parser.add_argument("--stack", action="store_true", help="also time `tieout run --wait` against TIEOUT_URL")
     args = parser.parse_args()
     if unknown := set(args.workloads) - set(WORKLOADS):
         parser.error(f"no such workload: {', '.join(unknown)}")
-    if not args.peers.exists():
-        venv.create(args.peers, with_pip=True)
-        subprocess.run([args.peers / "bin/pip", "install", "-q", "-r", HERE / "requirements.txt"], check=True)
+    peers_python(args.peers)
     logging.disable()  # Thrift logs each attempt to reach a server that is still starting
 
     with ExitStack() as running:
         directory = Path(running.enter_context(TemporaryDirectory()))
-        # Every tool runs from compiled bytecode, as it does once installed; the unmeasured first run writes it.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = str(directory / "bytecode")
+        run_from_bytecode(directory)
         sources = start_mariadb_pair(running)
         print("| workload | tieout | datacompy | ratio | reladiff | stack | tieout memory | datacompy memory |")
         print("|---|--:|--:|--:|--:|--:|--:|--:|")

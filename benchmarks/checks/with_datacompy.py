@@ -9,29 +9,40 @@ import pandas as pd
 from datacompy import PandasCompare
 
 
-def read(source, sql):
+def connect(source):
     login = {name: source[name] for name in ("host", "port", "user", "password")}
     if source["engine"] == "postgres":
         import psycopg
 
-        connection = psycopg.connect(**login, dbname=source["database"])
-    elif source["engine"] == "hive":
-        from impala.dbapi import connect
+        return psycopg.connect(**login, dbname=source["database"])
+    if source["engine"] == "hive":
+        from impala import dbapi
 
-        connection = connect(**login, auth_mechanism="PLAIN")
-    else:
-        import pymysql
+        return dbapi.connect(**login, auth_mechanism="PLAIN")
+    import pymysql
 
-        login["password"] = login["password"].encode()
-        connection = pymysql.connect(**login, database=source["database"], ssl_disabled=True)
+    login["password"] = login["password"].encode()
+    return pymysql.connect(**login, database=source["database"], ssl_disabled=True)
+
+
+def read(connection, sql):
     with warnings.catch_warnings(action="ignore"):  # pandas would rather have SQLAlchemy, which only adds time
         return pd.read_sql(sql, connection)
 
 
-config = json.loads(Path(sys.argv[1]).read_text())
-rule = config["rules"][sys.argv[2]]
-frames = [read(config["sources"][rule[side]["use"]], rule[side]["sql"]) for side in ("source", "target")]
-for name in frames[0].select_dtypes("datetimetz"):  # pandas will not join these with times that have no zone
-    frames[0][name] = frames[0][name].dt.tz_localize(None)
-result = PandasCompare(*frames, **({"join_columns": rule["dimensions"]} if rule["dimensions"] else {"on_index": True}))
-print(len(result.intersect_rows) - result.count_matching_rows() + len(result.df1_unq_rows) + len(result.df2_unq_rows))
+def main():
+    config = json.loads(Path(sys.argv[1]).read_text())
+    rule = config["rules"][sys.argv[2]]
+    frames = [read(connect(config["sources"][rule[side]["use"]]), rule[side]["sql"]) for side in ("source", "target")]
+    for name in frames[0].select_dtypes("datetimetz"):  # pandas will not join these with times that have no zone
+        frames[0][name] = frames[0][name].dt.tz_localize(None)
+    result = PandasCompare(
+        *frames, **({"join_columns": rule["dimensions"]} if rule["dimensions"] else {"on_index": True})
+    )
+    print(
+        len(result.intersect_rows) - result.count_matching_rows() + len(result.df1_unq_rows) + len(result.df2_unq_rows)
+    )
+
+
+if __name__ == "__main__":
+    main()
