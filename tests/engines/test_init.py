@@ -26,7 +26,9 @@ class Database:
             self.run(name, "INSERT INTO @ VALUES " + ", ".join(f"({', '.join(map(str, row))})" for row in rows))
 
     def run(self, table, sql):
-        self.server.execute(*["SET spark.sql.variable.substitute=false"] * (self.engine == "hive"), sql.replace("@", self.quote(table)))
+        self.server.execute(
+            *["SET spark.sql.variable.substitute=false"] * (self.engine == "hive"), sql.replace("@", self.quote(table))
+        )
 
 
 @pytest.fixture
