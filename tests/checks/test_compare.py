@@ -145,7 +145,7 @@ def test_metrics_all_pairs_every_other_column_by_name():
         ("k a b", "k a", "only in the source: b"),
         ("k", "k", "nothing to compare"),
         ("k a a", "k a", "repeated"),
-        ("k a t.a", "k a", "repeated"),
+        ("k a t.a", "k a", "only in the source: t.a"),
     ],
 )
 def test_metrics_all_never_leaves_a_column_out(source, target, cause):
@@ -222,3 +222,11 @@ def test_a_side_may_reach_its_limits_but_not_pass_them():
         writer = row_files.RowWriter(nowhere)
         for _ in range(32):
             writer.write([[bytes(8 * 2**20)]])
+
+
+def test_a_prefix_is_ignored_unless_it_is_all_that_tells_two_columns_apart():
+    assert (
+        compared(stored("orders.v:integer", [[1]]), stored("o.v:integer", [[1]]), metrics="orders.v").status == "passed"
+    )
+    sides = (stored("gross.usd:integer net.usd:integer", [[2, net]]) for net in (1, 0))
+    assert [each.metric for each in compared(*sides, metrics="all").differences] == ["net.usd"]

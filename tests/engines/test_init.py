@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,7 +66,8 @@ def test_only_real_damage_fails(engine, request, init_and_check):
             hurt, numbers, [[BIGGEST, 0, 1], [BIGGEST, 0, 1] if database is old else [BIGGEST - 1, "NULL", 1.001]]
         )
     runs = init_and_check(old, new, "--table", f"of_{engine}_*")
-    assert [verdict(run) for run in runs.values()] == [[], [], ["count_cents", "sum_big", "sum_positive_f"], []]
+    damage = ["count_cents", "finite_cents", "sum_big", "sum_positive_f"]
+    assert [verdict(run) for run in runs.values()] == [[], [], damage, []]
     assert (len(next(iter(runs.values()))["metrics"]), runs[empty]["empty"]) == (1 + 2 * len(COLUMNS), True)
 
 
@@ -90,3 +92,19 @@ def test_a_partitioned_hive_table_has_each_column_once(hive, sqlite, init_and_ch
     sqlite.execute("CREATE TABLE by_day (v REAL, ok BOOLEAN, dt INT)", "INSERT INTO by_day VALUES (0.1, 1, 20261231)")
     run = init_and_check(Database("hive", hive), Database("sqlite", sqlite), "--table", "by_day")["by_day"]
     assert (run["status"], [each["metric"] for each in run["metrics"]][-2:]) == ("passed", ["count_dt", "sum_dt"])
+
+
+def test_a_numeric_that_is_not_finite_hides_nothing(postgres, init_and_check):
+    old, new = (Database("postgres", postgres) for _ in range(2))
+    for schema, values in (("odd_old", "('NaN', 'Infinity'), (1, 1)"), ("odd_new", "(0, 'Infinity'), (1, 999)")):
+        postgres.execute(
+            f"CREATE SCHEMA {schema}",
+            f"CREATE TABLE {schema}.odd (a numeric, b numeric)",
+            f"INSERT INTO {schema}.odd VALUES {values}",
+        )
+    old.server, new.server = (
+        SimpleNamespace(source=postgres.source | {"session": {"search_path": schema}})
+        for schema in ("odd_old", "odd_new")
+    )
+    assert verdict(init_and_check(old, new)["odd"]) == ["finite_a", "sum_b"]
+    postgres.execute("DROP SCHEMA odd_old, odd_new CASCADE")

@@ -170,3 +170,40 @@ def test_an_account_that_may_only_select_can_run_and_stop_its_queries(server):
         sql = "\n  /* 😀 */ " + engine.endless("humble")
         read(server.source | {"user": "reader", "password": None}, rule_of(sql), progress=interrupt)
     eventually(lambda: not engine.is_running("humble"))
+
+
+def test_what_is_computed_from_fixed_point_doubles_and_bits_keeps_its_value(server):
+    server.execute(
+        "CREATE TABLE computed (q DOUBLE(10, 2), r DOUBLE(10, 2), b BIT(8))",
+        "INSERT INTO computed VALUES (1.04, 0.25, 5)",
+    )
+    assert rows(server, "SELECT SQL_BUFFER_RESULT SUM(q * r * r) v FROM computed") == [["0.065"]]
+    assert rows(server, "SELECT v FROM (SELECT COALESCE(b, b) v FROM computed) derived") == [["5"]]
+
+
+def test_a_grouped_sum_that_overflows_is_an_error(server):
+    server.execute(
+        "CREATE TABLE widest (k INT, x DECIMAL(65, 0))", f"INSERT INTO widest VALUES (1, 6{'0' * 64}), (1, 7{'0' * 64})"
+    )
+    with pytest.raises(CheckError, match="overflowed"):
+        rows(server, "SELECT k, SUM(x) v FROM widest GROUP BY k")
+
+
+def test_an_alias_may_be_the_name_of_the_column_that_is_grouped_by(server):
+    assert rows(server, "SELECT UPPER(region) region FROM (SELECT 'e' region) t GROUP BY region") == [["E"]]
+
+
+def test_a_timestamp_in_the_hour_that_occurs_twice_is_an_error_where_it_would_lose_its_offset(server):
+    zone = "America/Chicago"  # loaded with its one change of 2026-11-01, and used by no other test
+    server.execute(
+        "INSERT INTO mysql.time_zone VALUES (900, 'N')",
+        f"INSERT INTO mysql.time_zone_name VALUES ('{zone}', 900)",
+        "INSERT INTO mysql.time_zone_transition_type VALUES (900, 0, -18000, 1, 'CDT'), (900, 1, -21600, 0, 'CST')",
+        "INSERT INTO mysql.time_zone_transition VALUES (900, 1772956800, 0), (900, 1793516400, 1)",
+        "CREATE TABLE folded (k INT, at TIMESTAMP)",
+        "SET time_zone = '+00:00'",
+        "INSERT INTO folded VALUES (1, '2026-11-01 06:30:00'), (2, '2026-11-01 07:30:00'), (3, '2026-11-01 08:30:00')",
+    )
+    first, second, third = (f"SELECT at v FROM folded WHERE k = {k}" for k in (1, 2, 3))
+    assert "occurs twice" in check(server.source, first, server.source, second, zone).error
+    assert check(server.source, third, server.source, "SELECT '2026-11-01 02:30:00' v", zone).status == "passed"

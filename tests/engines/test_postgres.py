@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.checking import check
 from tieout.checks.failure import CheckError
 from tieout.engines import query
 from tieout.engines.probe import preview
@@ -60,3 +61,9 @@ def test_a_warning_is_an_error(postgres):
 
 def test_session_variables_are_set(postgres):
     assert rows(postgres.source, "SELECT current_setting('work_mem')", session={"work_mem": "9MB"}) == [["9MB"]]
+
+
+@pytest.mark.parametrize(("hour", "status"), [("00", "passed"), ("05", "failed")])
+def test_instants_in_the_last_year_keep_their_offsets(postgres, hour, status):
+    sql, elsewhere = "SELECT timestamptz '9999-12-31 {}:00+00' v", postgres.source | {"timezone": "America/New_York"}
+    assert check(postgres.source, sql.format("00"), elsewhere, sql.format(hour)).status == status

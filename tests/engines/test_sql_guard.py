@@ -113,3 +113,19 @@ def test_ordinary_sql_is_accepted(engine):
 def test_whatever_could_do_more_than_read_is_refused_with_its_cause(engine, sql, cause):
     with pytest.raises(ValueError, match=cause):
         check_read_only(sql, engine)
+
+
+@pytest.mark.parametrize(
+    "sql", ["SELECT (1).pg_terminate_backend", "SELECT f.\"pg_read_file\" FROM unnest(ARRAY['x']) f"]
+)
+def test_postgres_calls_a_function_that_is_written_after_a_dot(sql):
+    with pytest.raises(ValueError, match="reaches beyond"):
+        check_read_only(sql, "postgres")
+
+
+def test_names_that_only_resemble_what_is_refused_are_accepted():
+    for sql in (
+        "WITH lo_hi(a) AS (VALUES (1)) SELECT t.lo_revenue FROM lo_hi t",
+        "WITH a AS (SELECT 'x' s) (SELECT s FROM a) ORDER BY REPLACE(s, 'a', 'b')",
+    ):
+        assert check_read_only(sql, "postgres") is None

@@ -29,3 +29,11 @@ def test_the_file_cannot_be_written_even_past_the_guard(sqlite, monkeypatch):
 def test_a_column_may_mix_types(sqlite, source, target, status):
     left, right = (f"SELECT 1 k, {first} v UNION ALL SELECT 2, {second}" for first, second in (source, target))
     assert check(sqlite.source, left, sqlite.source, right, dimensions="k").status == status
+
+
+def test_a_misspelt_column_in_double_quotes_is_an_error_and_not_a_string(sqlite):
+    def count(column):
+        sql = f"""SELECT COUNT("{column}") v FROM (SELECT '"' AS "e""m`ail")"""
+        return check(sqlite.source, sql, sqlite.source, sql)
+
+    assert (count('e""m`ail').status, "no such column" in count("emial").error) == ("passed", True)

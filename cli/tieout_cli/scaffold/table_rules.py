@@ -77,6 +77,8 @@ class RuleWriter:
         precisions = {number.precision for number in numbers.values()}
         values = {side: numbers.get(side, Number("exact")).value.format(quoted[side]) for side in SIDES}
         if precisions == {"exact"}:
+            if any(number.may_be_non_finite for number in numbers.values()):
+                yield _Figure(f"finite_{column.name}", {side: f"COUNT({values[side]})" for side in SIDES})
             yield _Figure(f"sum_{column.name}", {side: catalogs[side].exact_sum.format(values[side]) for side in SIDES})
         else:
             tolerance = _SINGLE_NOISE if "single" in precisions and len(precisions) > 1 else _ORDER_NOISE

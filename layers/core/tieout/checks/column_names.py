@@ -27,7 +27,7 @@ class ColumnNames:
     def position(self, name: str) -> int:
         folded = name.casefold()
         found = self._by_full_name.get(folded) or self._by_bare_name.get(folded)
-        found = found or self._by_full_name.get(bare_name(folded), [])
+        found = found or self._by_bare_name.get(bare_name(folded), [])
         if len(found) != 1:
             problem = "is repeated" if found else "is missing"
             raise CheckError(f"the column '{name}' {problem}; the query returned: {clip(', '.join(self._names), 600)}")
@@ -40,7 +40,7 @@ class ColumnNames:
         if rule.metrics != "all":
             return [getattr(metric, side) for metric in rule.metrics]
         keys = self.dimensions(rule, side)
-        names = [bare_name(name) for position, name in enumerate(self._names) if position not in keys]
+        names = [self._shortest(name) for position, name in enumerate(self._names) if position not in keys]
         if not names:
             raise CheckError("`metrics: all` finds nothing to compare: every column is a dimension")
         return names
@@ -50,3 +50,6 @@ class ColumnNames:
         if rule.metrics == "all" and len({*positions, *self.dimensions(rule, side)}) < len(self._names):
             raise CheckError(f"a column's name is repeated; the query returned: {clip(', '.join(self._names), 600)}")
         return positions
+
+    def _shortest(self, name: str) -> str:
+        return bare_name(name) if len(self._by_bare_name[bare_name(name).casefold()]) == 1 else name

@@ -143,9 +143,13 @@ class Meeting:
         if not (moment.clock.tzinfo or (self._shifts_clock[side] and not moment.is_day)):
             return moment
         clock = moment.clock
-        if 1 < clock.year < 9999:  # outside, it is a placeholder for "always" or "never", the same in every zone
+        # Outside these years a clock time is a placeholder for "always" or "never", the same in every zone.
+        if 1 < clock.year < 9999 or self.kinds == {"instant"}:
             zone = clock.tzinfo or self.parties[side].zone
-            clock = clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
+            try:
+                clock = clock.replace(tzinfo=zone).astimezone(UTC).astimezone(self._zone)
+            except OverflowError:
+                return None
         return Moment(clock.replace(tzinfo=None), moment.fraction, moment.is_day)
 
 

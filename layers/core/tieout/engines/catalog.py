@@ -11,6 +11,7 @@ Role = Literal["table", "view", "elsewhere"]  # the last is in a schema that the
 class Number(NamedTuple):
     precision: Precision
     value: str = "{}"  # the column, as something that can be summed without overflow
+    may_be_non_finite: bool = False  # `value` is then NULL
 
 
 def _name_and_type(row: list[str]) -> tuple[str, Role]:

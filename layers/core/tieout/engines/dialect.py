@@ -46,6 +46,7 @@ class Dialect:
     doubtful: str = "(?!)"  # what versions of the server read in different ways
     nests_comments: bool = False
     runs_scripts: bool = False
+    calls_after_dot: bool = False  # (x).f is f(x)
 
     def guards(self, variable: str) -> bool:
         return re.fullmatch(self.guarded_variables, variable, re.IGNORECASE) is not None

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime, tzinfo
+from functools import lru_cache, partial
 from struct import Struct
 from typing import Any, Self
 
@@ -14,6 +16,12 @@ from tieout.engines.dialect import Dialect
 from tieout.engines.mysql_protocol import GUARDED_VARIABLES, NAMES, NO_ROW_LIMIT, STRINGS, MySqlProtocolConnection
 
 _SINGLE = Struct("f")
+_NOT_FIXED_DECIMALS = 31
+_DECIMAL_DIGITS = 65
+_GROUPED_SUM = re.compile(r"\bSUM\s*\(.*\bGROUP\s+BY\b", re.IGNORECASE | re.DOTALL)
+_OUTERMOST_OPTIONS = re.compile(
+    r"^(\s*SELECT\s+)(SQL_(NO_CACHE|CACHE|BUFFER_RESULT|CALC_FOUND_ROWS)\s+)+", re.IGNORECASE
+)
 
 
 class MySqlConnection(MySqlProtocolConnection):
@@ -77,7 +85,8 @@ class MySqlConnection(MySqlProtocolConnection):
         self.open()
         self.prepare()
         selected = ", ".join(f"`{field.name.replace('`', '``')}`{_conversion(field)}" for field in fields)
-        resent = self.send(f"SELECT {selected} FROM (\n{sql}\n) AS original")
+        inner = _OUTERMOST_OPTIONS.sub(r"\1", sql)
+        resent = self.send(f"SELECT {selected} FROM (\n{inner}\n) AS original")
         for position, field in enumerate(fields):
             if field.type_code != FIELD_TYPE.FLOAT:
                 resent[position].name = field.name
@@ -106,6 +115,11 @@ class MySqlConnection(MySqlProtocolConnection):
             return "integer", lambda cell: b"%d" % int.from_bytes(cell)
         if field.type_code == FIELD_TYPE.TIMESTAMP and (offset := self._fixed_offset):
             return "instant", lambda cell: cell if cell.startswith(b"0000") else cell + offset
+        if field.type_code == FIELD_TYPE.TIMESTAMP and str(zone := self.terms.local_time.tzinfo) != "UTC":
+            return "datetime", partial(_refuse_if_ambiguous, field.name, zone)
+        is_widest = field.type_code == FIELD_TYPE.NEWDECIMAL and field.length >= _DECIMAL_DIGITS
+        if is_widest and _GROUPED_SUM.search(self._statement):
+            return "decimal", partial(_refuse_if_clamped, field.name)
         kind, spelling = super().kind_of(field)
         return kind, strip_padding if kind == "text" and field.type_code == FIELD_TYPE.STRING else spelling
 
@@ -114,9 +128,40 @@ def _conversion(field: Any) -> str:
     """What to add to a column whose values the server would not send faithfully."""
     if field.type_code == FIELD_TYPE.FLOAT:
         return " + 0e0"  # a FLOAT is cut to six digits, so 1234567 and 1234568 would agree
-    if field.type_code == FIELD_TYPE.BIT and field.length > 1 and not field.org_table:
+    if field.org_table and field.db:  # MariaDB gives a derived table's name too, but no database for it
+        return ""
+    if field.type_code == FIELD_TYPE.DOUBLE and field.scale < _NOT_FIXED_DECIMALS:
+        return " + 0e0"  # what is computed from a DOUBLE(M, D) is printed to D places, so 0.101 and 0.104 would agree
+    if field.type_code == FIELD_TYPE.BIT and field.length > 1:
         return " + 0"  # a computed BIT comes as bytes or as digits, and nothing says which
     return ""
+
+
+def _refuse_if_clamped(column: str, cell: bytes) -> bytes:
+    """A grouped SUM that overflows is given as the largest DECIMAL, with no warning."""
+    if cell.count(b"9") == _DECIMAL_DIGITS:
+        raise CheckError(
+            f"the column '{column}' is the largest DECIMAL, so its sum has overflowed; cast to fewer places"
+        )
+    return cell
+
+
+def _refuse_if_ambiguous(column: str, zone: tzinfo | None, cell: bytes) -> bytes:
+    """In a named zone a TIMESTAMP is printed with no offset, so two that are an hour apart would agree."""
+    if _occurs_twice(cell[:16], zone):
+        raise CheckError(
+            f"the TIMESTAMP column '{column}' holds {cell.decode()}, which occurs twice in {zone}; "
+            "give the source `timezone: UTC`, or select UNIX_TIMESTAMP() of it"
+        )
+    return cell
+
+
+@lru_cache(maxsize=4096)
+def _occurs_twice(minute: bytes, zone: tzinfo | None) -> bool:
+    if minute.startswith(b"0000"):
+        return False
+    first = datetime.fromisoformat(minute.decode()).replace(tzinfo=zone)
+    return first.utcoffset() != first.replace(fold=1).utcoffset()
 
 
 def _shortest_single(cell: bytes) -> bytes:

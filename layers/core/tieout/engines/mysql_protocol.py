@@ -37,8 +37,9 @@ _KINDS: dict[int, Kind] = {
 }
 _TRANSIENT = {CR.CR_CONN_HOST_ERROR, CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST, ER.CON_COUNT_ERROR}
 _TRANSIENT |= {ER.SERVER_SHUTDOWN, ER.TOO_MANY_USER_CONNECTIONS, ER.USER_LIMIT_REACHED}
-# Deprecated syntax, hints that went unused, and plans that are slower than they might be.
-_HARMLESS_WARNINGS = {1064, 1287, 1681, 1739, 3005, 3126, 3128, 3170, 3719, 3720, 3778, 4095, 4096}
+# An alias that is also a column's name, deprecated syntax, hints that went unused,
+# and plans that are slower than they might be.
+_HARMLESS_WARNINGS = {1052, 1064, 1287, 1681, 1739, 3005, 3126, 3128, 3170, 3719, 3720, 3778, 4095, 4096}
 
 
 class _RefuseClearText:

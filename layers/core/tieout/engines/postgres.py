@@ -73,7 +73,9 @@ class PostgresConnection(Connection):
         # A name in escapes, an E string that goes on in the next line, and a space that counts as a letter.
         doubtful=rf"""U&"|{_ESCAPE_STRING}(?:\s|--[^\n]*+)++'|(?![\x00-\x7f])\s""",
         nests_comments=True,
-        refused_functions=r"set_config|nextval|setval|dblink\w*|lo_\w+|lowrite|(query|cursor)_to_xml\w*|ts_stat|ts_rewrite"
+        calls_after_dot=True,
+        refused_functions=r"set_config|nextval|setval|dblink\w*|(query|cursor)_to_xml\w*|ts_stat|ts_rewrite|lowrite"
+        r"|lo_(create?|from_bytea|import|export|open|put|unlink|truncate\d*)"
         r"|crosstab\d?|pg_(terminate|cancel|reload|rotate|read|ls|file|(try_)?advisory|create|drop|copy|switch|backup"
         r"|start|stop|logical|replication|wal_replay|log|import)_\w+|pg_stat\w*_reset\w*|pg_notify|pg_promote",
         guarded_variables="|".join(
@@ -96,7 +98,8 @@ class PostgresConnection(Connection):
         quote_mark='"',
         numbers={
             "int[248]$": Number("exact"),
-            "numeric$": Number("exact", "NULLIF({}, 'NaN')"),  # one NaN would hide every other value
+            # One NaN or infinity would hide every other value. Times 0, each is NaN.
+            "numeric$": Number("exact", "NULLIF({0} + 0 * {0}, 'NaN')", may_be_non_finite=True),
             "money$": Number("exact", "CAST({} AS NUMERIC)"),
             "bool$": Number("exact", "CAST({} AS INTEGER)"),
             "float4$": Number("single"),

@@ -111,7 +111,7 @@ def _check_with_clauses(words: list[str]) -> None:
             in_with_list[-1] = True
         elif word in _READS:
             in_with_list[-1] = False
-        elif word in _WRITES:
+        elif word in _WRITES and not (word in ("INSERT", "REPLACE") and following == "("):  # those are also functions
             follows_list = in_with_list[-1] and previous not in ("WITH", "RECURSIVE", ",")
             opens_entry = previous == "(" and in_with_list[-2:-1] == [True] and following not in (",", ")")
             if follows_list or opens_entry:
@@ -128,7 +128,8 @@ def _check_phrases(words: list[str], dialect: Dialect) -> None:
 
 
 def _check_calls(tokens: list[Token], dialect: Dialect) -> None:
-    for token, following in pairwise(tokens):
-        name = token.text.strip('"`[]')
-        if following.text == "(" and re.fullmatch(dialect.refused_functions, name, re.IGNORECASE):
+    texts = [token.text for token in tokens]
+    for previous, text, following in zip(["", *texts], texts, [*texts[1:], ""], strict=False):
+        name, is_call = text.strip('"`[]'), following == "(" or (previous == "." and dialect.calls_after_dot)
+        if is_call and re.fullmatch(dialect.refused_functions, name, re.IGNORECASE):
             raise ValueError(f"the SQL can only read tables, but {name}() reaches beyond them")

@@ -67,6 +67,7 @@ class SqliteConnection(Connection):
         self._db.execute("PRAGMA query_only = ON")
 
     def run(self, sql: str) -> Iterator[Batch]:
+        self._check_quoted_names(sql)
         cursor = self._db.execute(sql)
         self.columns = [Column(name, "null") for name, *_ in cursor.description]
         # Values have types here and columns do not, so a column's kind follows from what it has held.
@@ -78,6 +79,13 @@ class SqliteConnection(Connection):
                 self.columns[position] = self.columns[position]._replace(kind=_kind(held[position] - {NoneType}))
                 batch.append([v if v is None or type(v) is bytes else repr(v).encode() for v in values])
             yield batch
+
+    def _check_quoted_names(self, sql: str) -> None:
+        """A misspelt name in double quotes is read as a string, the same on both sides. In backticks it fails."""
+        if quoted_names := [token for token in self.dialect.tokens(sql) if token.text.startswith('"')]:
+            for _, text, start in reversed(quoted_names):
+                sql = sql[:start] + self.catalog.quote(text[1:-1].replace('""', '"')) + sql[start + len(text) :]
+            self._db.execute(f"EXPLAIN {sql}")
 
     def stop(self) -> None:
         self._stopped = True
