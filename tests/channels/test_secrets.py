@@ -195,3 +195,9 @@ def test_a_secret_copied_to_another_project_in_the_table_does_not_open(world, ch
     aws.client("dynamodb").put_item(TableName="Table", Item=copy)
     assert world.api("POST", "/v1/projects/other/test-send", {"destination": "slack"})["status"] == "failed"
     assert receiver.requests == []
+
+
+def test_a_credential_is_refused_as_a_session_variable(world):
+    source = {"engine": "hive", "host": "hive.example", "session": {"fs.s3a.secret.key": "s3-secret-1"}}
+    refused = world.request("PUT", "sources/lake", source)
+    assert (refused.status, "plain text" in refused.text, "s3-secret-1" in refused.text) == (422, True, False)

@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tieout.config.problems import InvalidInput, suggest
 from tieout.engines.source import Source
+from tieout.secrets.secret import names_a_credential
 from tieout_cli.config_file import ConfigFile
 from tieout_cli.outcome import CommandError
 
 _ENGINE_ALIASES = {"postgresql": "postgres", "spark": "hive"}
-_SECRET_SETTING = re.compile(r"passw|secret|token|credential|\.key\b", re.IGNORECASE)
 
 
 class Database(NamedTuple):
@@ -88,6 +88,6 @@ def _database(name: str, source: Source, fields: dict[str, Any]) -> Database:
     if isinstance(fields.get("password"), str):
         fields = fields | {"password": {"env": _variable(name)}}
     for variable, value in (fields.get("session") or {}).items():
-        if isinstance(value, str) and _SECRET_SETTING.search(variable):
+        if isinstance(value, str) and names_a_credential(variable):
             fields = fields | {"session": fields["session"] | {variable: {"env": _variable(name, variable)}}}
     return Database(name, source, fields)

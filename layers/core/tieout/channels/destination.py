@@ -10,12 +10,11 @@ from tieout.channels.formats import FORMAT_NAMES
 from tieout.channels.webhook_url import WebhookUrl, origin_of
 from tieout.config.fields import AnyCase, Description, EmailAddress, FeishuId, PhoneNumber, Spec
 from tieout.config.problems import InvalidInput, suggest
-from tieout.secrets.secret import Secret
+from tieout.secrets.secret import Secret, names_a_credential
 
 ChannelName = Literal["slack", "http", "email", "sms", "voice", "feishu"]
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9a-z-]+")
-_CREDENTIAL_NAME = re.compile(r"authorization|cookie|token|secret|passw|api[-_]?key|(^|[-_])(key|auth|sig|signature)$")
 _SET_BY_TIEOUT = re.compile(r"host|content-length|transfer-encoding|connection|webhook-.*|x-tieout-test")
 
 
@@ -89,7 +88,7 @@ class Parameter(Spec):
         if secret.is_placeholder and not masked:
             raise ValueError("a masked value cannot be unmasked: type it again, or keep `masked: true`")
         # A credential is masked even when nobody asked, since forgetting to would leak it.
-        if masked or secret.text is None or _CREDENTIAL_NAME.search(info.data.get("name", "").lower()):
+        if masked or secret.text is None or names_a_credential(info.data.get("name", "")):
             return secret
         return secret.text
 

@@ -16,8 +16,10 @@ from tieout.engines.source import Source
 from tieout.engines.sql_guard import check_read_only
 from tieout.jobs.job import Job
 from tieout.people.audience import DEFAULT_VIA, Addressee
+from tieout.secrets.secret import names_a_credential
 
 _NO_FEISHU_APP = "needs the project's `feishu_app`"
+_NO_SESSION_SECRET = "looks like a credential, and `session` is stored and shown in plain text; set it on the server"
 _USERS_NAMED = 20
 
 
@@ -38,6 +40,8 @@ class Review:
         announcements = announcements_in(spec)
         if isinstance(spec, Source) and spec.engine == "sqlite" and not self.allows_sqlite:
             self.problems.append(Problem((*place, "engine"), NO_SQLITE))
+        for name in filter(names_a_credential, spec.session if isinstance(spec, Source) else ()):
+            self.problems.append(Problem((*place, "session", name), _NO_SESSION_SECRET))
         if isinstance(spec, Feishu) and spec.url is None and self.draft.settings.feishu_app is None:
             self.problems.append(Problem(place, f"a Feishu group or user {_NO_FEISHU_APP}"))
         if isinstance(spec, Rule):

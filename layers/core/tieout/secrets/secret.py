@@ -17,6 +17,13 @@ MAX_BYTES = 4096  # the most that KMS encrypts
 AS_SEALED = {"secrets": "sealed"}
 
 _ARN = re.compile(r"arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:([\w/+=.@-]+)", re.ASCII)
+_CREDENTIAL = re.compile(
+    r"authorization|cookie|credential|token|secret|passw|api[-_]?key|(^|[-_.])(key|auth|sig|signature)$"
+)
+
+
+def names_a_credential(name: str) -> bool:
+    return _CREDENTIAL.search(name.lower()) is not None
 
 
 @dataclass(repr=False)
