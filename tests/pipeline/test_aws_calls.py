@@ -33,3 +33,6 @@ def test_a_tick_costs_what_is_due_and_nothing_for_what_is_not(world):
 
     assert timers([], 0) == timers(range(100), world.now.timestamp() + 3600) == (0, 8)
     assert timers(range(100, 300), world.now.timestamp()) == (200, 8 + 20)
+    assert timers(range(300, 1300), world.now.timestamp()) == (1200, 8 + 120)
+    operations = [operation for _, operation in world.calls]
+    assert "query" in operations[operations.index("send_message_batch") :]  # it sends before it has read them all

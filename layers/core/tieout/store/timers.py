@@ -9,6 +9,7 @@ from tieout.runtime.services import Services
 from tieout.store.items import TIMER_SHARDS, Item
 
 _TICK_SECONDS = 60
+_SENT_TOGETHER = 1000  # so that a tick which runs out of time has still made progress
 _SQS_DEDUPLICATION_SECONDS = 300
 
 
@@ -36,7 +37,7 @@ def due_items(services: Services, until: float) -> Iterator[Item]:
 def wake_due_records(services: Services) -> Tick:
     """What falls due before the next tick is sent now with a delay, so timers keep to the second."""
     now = services.now().timestamp()
-    sends, earliest = [], now
+    sends, woken, earliest = [], 0, now
     for item in due_items(services, now + _TICK_SECONDS):
         due, lane = int(item["due"]["N"]), item.get("lane", {}).get("S")
         if lane and due > now:
@@ -46,6 +47,9 @@ def wake_due_records(services: Services) -> Tick:
         occasion = f"{due}/{now // _SQS_DEDUPLICATION_SECONDS}"
         delay = max(0, math.ceil(due - now))
         sends.append(Send(queue=item["queue"]["S"], message=wake, lane=lane, occasion=occasion, delay_seconds=delay))
-        earliest = min(earliest, due)
+        woken, earliest = woken + 1, min(earliest, due)
+        if len(sends) == _SENT_TOGETHER:
+            services.queues.send(sends)
+            sends = []
     services.queues.send(sends)
-    return Tick(len(sends), now - earliest)
+    return Tick(woken, now - earliest)
