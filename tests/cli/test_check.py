@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 from datetime import UTC
+from functools import partial
 
 import pytest
 
@@ -139,8 +140,11 @@ def test_queries_run_side_by_side_within_the_sources_limit(config, mariadb):
 @pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
 def test_an_interruption_stops_the_queries_on_the_server(config, mariadb, send, number):
     engine = EngineUnderTest("mariadb", mariadb)
-    command = [*CHECK, config({"slow": rule(engine.endless("ctrl_c"))}, db=mariadb.source)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+    command = [*CHECK, config({"slow": rule(engine.endless("ctrl_c"), timeout_seconds=40)}, db=mariadb.source)]
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=as_in_a_terminal
+    ) as process:
         eventually(lambda: engine.is_running("ctrl_c"))
         send(process.pid, number)
         assert (process.communicate(timeout=20)[1], process.returncode) == (b"", 130)

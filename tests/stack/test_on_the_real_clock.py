@@ -11,10 +11,12 @@ from tieout.channels.web import TIMEOUT_SECONDS
 
 
 def test_a_schedule_an_acknowledgement_and_an_unreliable_receiver(stack, shop, receiver):
-    chance = random.Random(4)
+    chance, tries = random.Random(4), Counter()
 
     def answer(request):
-        mood = {"/flaky": chance.random(), "/dead": 0}.get(request.path, 1)
+        tries[message := request.headers["webhook-id"]] += 1
+        luck = chance.random() if tries[message] <= 5 else 1  # the waits after that outlast this test
+        mood = {"/flaky": luck, "/dead": 0}.get(request.path, 1)
         if mood < 1 / 9:
             time.sleep(TIMEOUT_SECONDS + 1)
             return 504, "too late"
