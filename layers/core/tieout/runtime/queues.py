@@ -28,20 +28,16 @@ class Queues:
         self._services = services
 
     def send(self, sends: Iterable[Send]) -> None:
-        by_queue: dict[Queue, list[Send]] = defaultdict(list)
-        for each in sends:
-            by_queue[each.queue].append(each)
         refused = []
-        for queue, queued in by_queue.items():
-            for batch in in_batches(queued, 10):
-                refused += (
-                    self._services.client("sqs")
-                    .send_message_batch(
-                        QueueUrl=self._services.deployment.queue_url(queue),
-                        Entries=[{"Id": str(position), **_entry(each)} for position, each in enumerate(batch)],
-                    )
-                    .get("Failed", [])
+        for queue, batch in _batches_by_queue(sends):
+            refused += (
+                self._services.client("sqs")
+                .send_message_batch(
+                    QueueUrl=self._services.deployment.queue_url(queue),
+                    Entries=[{"Id": str(position), **_entry(each)} for position, each in enumerate(batch)],
                 )
+                .get("Failed", [])
+            )
         if refused:
             raise NotSentError(f"SQS refused {len(refused)} messages: {refused[0]['Code']}")
 
@@ -59,6 +55,16 @@ class Queues:
             ]
             if refused := self._services.client("events").put_events(Entries=entries).get("FailedEntryCount"):
                 raise NotSentError(f"EventBridge refused {refused} events")
+
+
+def _batches_by_queue(sends: Iterable[Send]) -> Iterator[tuple[Queue, list[Send]]]:
+    """Each goes as soon as it is full, so a caller that runs out of time has still made progress."""
+    filling: dict[Queue, list[Send]] = defaultdict(list)
+    for each in sends:
+        filling[each.queue].append(each)
+        if len(filling[each.queue]) == 10:
+            yield each.queue, filling.pop(each.queue)
+    yield from filling.items()
 
 
 def _entry(send: Send) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from tieout.runtime.services import Services
 from tieout.store.items import TIMER_SHARDS, Item
 
 _TICK_SECONDS = 60
-_SENT_TOGETHER = 1000  # so that a tick which runs out of time has still made progress
 _SQS_DEDUPLICATION_SECONDS = 300
 
 
@@ -37,19 +36,19 @@ def due_items(services: Services, until: float) -> Iterator[Item]:
 def wake_due_records(services: Services) -> Tick:
     """What falls due before the next tick is sent now with a delay, so timers keep to the second."""
     now = services.now().timestamp()
-    sends, woken, earliest = [], 0, now
-    for item in due_items(services, now + _TICK_SECONDS):
-        due, lane = int(item["due"]["N"]), item.get("lane", {}).get("S")
-        if lane and due > now:
-            continue  # a FIFO queue cannot delay one message
-        kind, project = item["pk"]["S"].split("#", 1)
-        wake = Wake(kind=kind, project=project, id=item["sk"]["S"])
-        occasion = f"{due}/{now // _SQS_DEDUPLICATION_SECONDS}"
-        delay = max(0, math.ceil(due - now))
-        sends.append(Send(queue=item["queue"]["S"], message=wake, lane=lane, occasion=occasion, delay_seconds=delay))
-        woken, earliest = woken + 1, min(earliest, due)
-        if len(sends) == _SENT_TOGETHER:
-            services.queues.send(sends)
-            sends = []
-    services.queues.send(sends)
-    return Tick(woken, now - earliest)
+    dues: list[int] = []
+
+    def wakes() -> Iterator[Send]:
+        for item in due_items(services, now + _TICK_SECONDS):
+            due, lane = int(item["due"]["N"]), item.get("lane", {}).get("S")
+            if lane and due > now:
+                continue  # a FIFO queue cannot delay one message
+            kind, project = item["pk"]["S"].split("#", 1)
+            wake = Wake(kind=kind, project=project, id=item["sk"]["S"])
+            occasion = f"{due}/{now // _SQS_DEDUPLICATION_SECONDS}"
+            delay = max(0, math.ceil(due - now))
+            dues.append(due)
+            yield Send(queue=item["queue"]["S"], message=wake, lane=lane, occasion=occasion, delay_seconds=delay)
+
+    services.queues.send(wakes())
+    return Tick(len(dues), now - min([now, *dues]))
