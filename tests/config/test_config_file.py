@@ -190,3 +190,14 @@ def test_for_each_values_are_quoted_for_where_they_land(sql, value, name, filled
         {"rules": {"r": {"for_each": {"t": [value]}, "source": query, "target": query, "metrics": "all"}}}
     )
     assert project.rules[name].target.sql == filled
+
+
+@pytest.mark.parametrize(("seconds", "size", "says"), [(841, 16_384, "timeout_seconds.*840"), (840, 16_385, "16 KB")])
+def test_a_time_out_and_a_message_may_reach_their_limits_but_not_pass_them(write, seconds, size, says):
+    def load(seconds, size):
+        rule = f"{RULE[:-1]}, timeout_seconds: {seconds}, alert: {{message: {'x' * size}}}}}"
+        return load_checks(write(f"sources: {{a: {{engine: sqlite, path: a.db}}}}\nrules: {{r: {rule}}}"), [], [])
+
+    assert load(840, 16_384)
+    with pytest.raises(CommandError, match=says):
+        load(seconds, size)
