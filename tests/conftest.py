@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,6 +19,7 @@ os.environ |= {
     "POWERTOOLS_METRICS_NAMESPACE": "Tieout",
     "POWERTOOLS_SERVICE_NAME": "tieout",
 }
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of commands would compile Tieout again
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -47,3 +49,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if rank(item) < len(_GROUPS):
             item.add_marker(pytest.mark.xdist_group(f"group{rank(item)}"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # all that the tests import, which each full collection would otherwise walk again

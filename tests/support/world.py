@@ -48,6 +48,15 @@ def logged_lines():
         lines += map(json.loads, stream.getvalue().splitlines())
 
 
+def _on_a_roomy_stack(function, *arguments):
+    """CPython maps and unmaps memory each time that calls cross the end of a 16 KB piece of its stack, and moto's
+    parsers recurse across one all the time. One huge frame gets a piece with room for them, which halves their time."""
+    return function(*arguments)
+
+
+_on_a_roomy_stack.__code__ = _on_a_roomy_stack.__code__.replace(co_stacksize=70_000)
+
+
 class World:
     def __init__(self):
         self.now = START
@@ -80,7 +89,7 @@ class World:
     def invoke(self, function, event):
         module = FUNCTIONS[function]["Handler"].rpartition(".")[0]
         with self._one_at_a_time if function != "api" else threading.RLock():
-            return import_module(f"functions.{module}").handler(event, None, self.services(function))
+            return _on_a_roomy_stack(import_module(f"functions.{module}").handler, event, None, self.services(function))
 
     def call_aws(self, function, service, operation, request):
         self.calls.append((function, operation))
@@ -112,12 +121,10 @@ class World:
     def work(self, message):
         if self.queues.receive(message):
             try:
-                failures = self.invoke(CONSUMERS[message.queue], {"Records": [message.as_record()]})[
-                    "batchItemFailures"
-                ]
+                answer = self.invoke(CONSUMERS[message.queue], {"Records": [message.as_record()]})
             except Killed:
                 return
-            if not failures:
+            if not answer["batchItemFailures"]:
                 self.queues.waiting.remove(message)
 
     def tick(self):
