@@ -13,6 +13,7 @@ import httpx
 from tieout.config.problems import Problem
 from tieout_cli.outcome import CommandError
 
+LARGEST_PAGE = 200
 _RETRY_WAITS = (0.5, 1, 2, 4)
 _SLOWEST_POLL = 2.0
 

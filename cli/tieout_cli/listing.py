@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from tieout.engines.columns import clip
 from tieout_cli.columns import aligned
 from tieout_cli.outcome import OK, print_json
 from tieout_cli.run_table import as_text
@@ -31,16 +32,9 @@ def print_items(args: Namespace, items: Iterable[dict[str, Any]], columns: Seque
     if args.json:
         print_json({"items": items})
     elif items:
-        print(
-            "\n".join(
-                aligned(
-                    [
-                        [name.replace("_", " ") for name in columns],
-                        *([_cell(item.get(name)) for name in columns] for item in items),
-                    ]
-                )
-            )
-        )
+        heading = [name.replace("_", " ") for name in columns]
+        rows = ([_cell(item.get(name)) for name in columns] for item in items)
+        print(*aligned([heading, *rows]), sep="\n")
     else:
         print("There are none.")
     return OK
@@ -56,5 +50,6 @@ def _cell(value: object) -> str:
         return ", ".join(map(_cell, value))
     if isinstance(value, dict):
         return " ".join(f"{name}={_cell(each)}" for name, each in value.items())
-    text = "" if value is None else {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
-    return as_text(text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…")
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else as_text(clip(str(value), _WIDEST_CELL))

@@ -88,6 +88,9 @@ def test_a_project_is_managed_from_the_command_line(stack, shop, receiver, tmp_p
         "jobs list oa": "load",
     }
     assert [command for command, text in expected.items() if text not in cli(*command.split(" "))] == []
+    assert "raise --limit" in cli("projects", "audit", "--limit", "2") and "--limit" not in cli("projects", "audit")
+    assert "no project" not in cli("jobs", "blocked")
+    assert "there is no project 'manged'" in cli("alerts", "list", "--open", "--project", "manged")
 
 
 @pytest.mark.parametrize(

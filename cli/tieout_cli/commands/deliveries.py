@@ -1,32 +1,26 @@
 """`tieout deliveries`."""
 
 from argparse import ArgumentParser, Namespace
-from itertools import islice
+from collections.abc import Iterable
+from typing import Any
 
 from tieout_cli.client import Client
-from tieout_cli.listing import print_items, print_object
 from tieout_cli.subcommands import Actions, report, run_action
 
 run = run_action
+_COLUMNS = ("id", "status", "channel", "destination", "user", "title", "detail")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = Actions(parser)
-    listing = actions.add("list", "the latest deliveries", _list)
+    listing = actions.add_listing("list", "the latest deliveries", _deliveries, _COLUMNS, limit=50)
     listing.add_argument("--failed", action="store_true", help="only what could not be delivered")
-    listing.add_argument("--limit", type=int, default=50)
-    actions.add(
-        "show",
-        "one, with its attempts",
-        lambda client, args: print_object(args, client.get("deliveries", args.id)),
-        "id",
-    )
+    actions.add_show("deliveries", "one, with its attempts", "id")
     actions.add("resend", "send one again", _resend, "id")
 
 
-def _list(client: Client, args: Namespace) -> int:
-    deliveries = islice(client.every("deliveries", status="failed" if args.failed else None), max(args.limit, 0))
-    return print_items(args, deliveries, ["id", "status", "channel", "destination", "user", "title", "detail"])
+def _deliveries(client: Client, args: Namespace) -> Iterable[Any]:
+    return client.every("deliveries", status="failed" if args.failed else None)
 
 
 def _resend(client: Client, args: Namespace) -> int:

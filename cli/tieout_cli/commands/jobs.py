@@ -2,46 +2,47 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any
 
-from tieout_cli.client import Client
-from tieout_cli.listing import print_items
+from tieout_cli.client import LARGEST_PAGE, Client
 from tieout_cli.subcommands import Actions, run_action
 
 run = run_action
-_SHOWN = 50
+_RUN_COLUMNS = ("job", "run_id", "attempt", "status", "gate", "business_time", "ended_at")
+_REJECTION_COLUMNS = ("at", "source", "claimed", "reason")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = Actions(parser)
-    actions.add("list", "search them", _search).add_argument("text", nargs="?", metavar="TEXT")
+    search = actions.add_listing("list", "search them", _search, ("name", "kind", "match", "description"))
+    search.add_argument("text", nargs="?", metavar="TEXT")
     actions.add_object_actions("jobs", None)
-    actions.add(
-        "runs",
-        "its latest runs",
-        lambda client, args: _print_runs(args, client.every("jobs", args.name, "runs")),
-        "name",
-    )
-    actions.add(
-        "blocked", "runs that a rule holds", lambda client, args: _print_runs(args, client.every("blocked-gates"))
-    )
-    actions.add("seen", "names reported lately that match no job", _seen)
-    actions.add("rejected", "events from the bus that could not be used", _rejected)
+    actions.add_listing("runs", "its latest runs", _runs, _RUN_COLUMNS, "name", limit=50)
+    actions.add_listing("blocked", "runs that a rule holds", _blocked, _RUN_COLUMNS)
+    actions.add_listing("seen", "names reported lately that match no job", _seen, ("system", "name", "seen_at"))
+    actions.add_listing("rejected", "bus events that could not be used", _rejected, _REJECTION_COLUMNS, limit=50)
 
 
-def _search(client: Client, args: Namespace) -> int:
-    return print_items(args, client.every("jobs", limit=200, q=args.text), ["name", "kind", "match", "description"])
+def _search(client: Client, args: Namespace) -> Iterable[Any]:
+    return client.every("jobs", limit=LARGEST_PAGE, q=args.text)
 
 
-def _print_runs(args: Namespace, runs: Iterable[Any]) -> int:
-    rows = [{**run, **run["attempts"][0], "gate": run["attempts"][0]["gate"]["state"]} for run in islice(runs, _SHOWN)]
-    return print_items(args, rows, ["job", "run_id", "attempt", "status", "gate", "business_time", "ended_at"])
+def _runs(client: Client, args: Namespace) -> Iterable[Any]:
+    return map(_with_latest_attempt, client.every("jobs", args.name, "runs"))
 
 
-def _seen(client: Client, args: Namespace) -> int:
-    return print_items(args, client.every("seen-jobs"), ["system", "name", "seen_at"])
+def _blocked(client: Client, _args: Namespace) -> Iterable[Any]:
+    return map(_with_latest_attempt, client.every("blocked-gates"))
 
 
-def _rejected(client: Client, args: Namespace) -> int:
-    return print_items(args, islice(client.every("rejected-events"), _SHOWN), ["at", "source", "claimed", "reason"])
+def _with_latest_attempt(run: Any) -> dict[str, Any]:
+    latest = run["attempts"][0]
+    return {**run, **latest, "gate": latest["gate"]["state"]}
+
+
+def _seen(client: Client, _args: Namespace) -> Iterable[Any]:
+    return client.every("seen-jobs")
+
+
+def _rejected(client: Client, _args: Namespace) -> Iterable[Any]:
+    return client.every("rejected-events")

@@ -1,19 +1,21 @@
 """`tieout projects`."""
 
 from argparse import ArgumentParser, Namespace
-from itertools import islice
+from collections.abc import Iterable
+from typing import Any
 
 from tieout_cli.client import Client
 from tieout_cli.listing import print_items
 from tieout_cli.subcommands import Actions, report, run_action
 
 run = run_action
+_AUDIT_COLUMNS = ("at", "actor", "action", "section", "name", "fields")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     actions = Actions(parser)
     actions.add("list", "those that the token reaches", _list)
-    actions.add("audit", "the project's latest changes", _audit).add_argument("--limit", type=int, default=50)
+    actions.add_listing("audit", "the project's latest changes", _audit, _AUDIT_COLUMNS, limit=50)
     actions.add("delete", "delete an empty one", _delete, "name")
 
 
@@ -21,11 +23,8 @@ def _list(client: Client, args: Namespace) -> int:
     return print_items(args, client.every("/v1", "projects"), ["name", "timezone", "language"])
 
 
-def _audit(client: Client, args: Namespace) -> int:
-    entries = [
-        {**entry, "fields": list(entry["changes"])} for entry in islice(client.every("audit"), max(args.limit, 0))
-    ]
-    return print_items(args, entries, ["at", "actor", "action", "section", "name", "fields"])
+def _audit(client: Client, _args: Namespace) -> Iterable[Any]:
+    return ({**entry, "fields": list(entry["changes"])} for entry in client.every("audit"))
 
 
 def _delete(client: Client, args: Namespace) -> int:
