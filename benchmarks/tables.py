@@ -21,7 +21,7 @@ from examples.migration.migrate import DAMAGE, migrate
 from examples.servers import connect, execute, in_new_database
 from tests.support import database_servers as servers
 from tieout.checks.rule import SAMPLE_TIME, SIDES
-from tieout_cli.config_file import load_checks
+from tieout_cli.check_selection import load_checks
 
 TIEOUT = [sys.executable, "-m", "tieout_cli"]
 LOOP = Path(__file__).parent / "checks/datacompy_loop.py"

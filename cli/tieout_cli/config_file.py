@@ -2,15 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tieout.config import problems
-from tieout.config.problems import InvalidInput, Problem, suggest
-from tieout.config.project import MAX_FILE_BYTES, Project, parse_project
-from tieout.config.references import references_in
+from tieout.config.problems import InvalidInput, Problem
+from tieout.config.project import MAX_FILE_BYTES
 from tieout_cli.outcome import CommandError
 from tieout_cli.yaml_document import YamlError, read_document
 
@@ -82,63 +81,3 @@ class ConfigFile:
 
     def _beside(self, name: str) -> Path:
         return (self._path.parent / Path(name).expanduser()).resolve()
-
-
-def load_checks(path: Path, rule_names: Sequence[str], tags: Sequence[str]) -> Project:
-    """The chosen rules, or all enabled ones. An unset variable matters only where those rules need it."""
-    file = ConfigFile(path)
-    with file.locating_problems():
-        needed = [problem for problem in file.unset_variables if not _leave_out(file.data, problem.path)]
-        if needed:
-            raise InvalidInput(needed)
-        project = parse_project(file.data)
-        project.specs["rules"] = {name: project.rules[name] for name in _choose(project, rule_names, tags)}
-        _check_sources(project, file.unset_variables)
-    return project
-
-
-def _leave_out(document: Any, unset: problems.Path) -> bool:
-    """Drops the object around an unset variable, unless it belongs to every check."""
-    match unset:
-        case (("sources" | "destinations" | "users" | "on_call" | "jobs") as section, str(name), *_):
-            document[section].pop(name, None)
-        case ("rules", str(name), "alert", *_):
-            document["rules"][name].pop("alert", None)
-        case (("default_alert" | "feishu_app") as setting, *_):
-            document.pop(setting, None)
-        case _:
-            return False
-    return True
-
-
-def _choose(project: Project, rule_names: Sequence[str], tags: Sequence[str]) -> list[str]:
-    known = [*project.rules, *project.written_as.values()]
-    for name in rule_names:
-        if name not in known:
-            raise CommandError(f"no rule is named '{name}'; {suggest(name, known)}")
-    known_tags = sorted({tag for rule in project.rules.values() for tag in rule.tags})
-    for tag in tags:
-        if tag not in known_tags:
-            raise CommandError(f"no rule has the tag '{tag}'; {suggest(tag, known_tags)}")
-    chosen = [
-        name
-        for name, rule in project.rules.items()
-        if name in rule_names
-        or project.written_as[name] in rule_names
-        or (rule.enabled and (set(tags) & set(rule.tags) or not (rule_names or tags)))
-    ]
-    if not chosen:
-        raise CommandError("there is no enabled rule to check")
-    return chosen
-
-
-def _check_sources(project: Project, unset_variables: list[Problem]) -> None:
-    found = []
-    for name, rule in project.rules.items():
-        for path, section, source in references_in(rule):
-            if section == "sources" and source not in project.sources:
-                unknown = Problem(path, f"no source is named '{source}'; {suggest(source, project.sources)}")
-                unset = [problem for problem in unset_variables if problem.path[:2] == ("sources", source)]
-                found += unset or [unknown.under("rules", project.written_as[name])]
-    if found:
-        raise InvalidInput(found)

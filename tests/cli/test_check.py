@@ -207,3 +207,14 @@ def test_many_queries_share_few_logins_and_none_is_lost_behind_a_slow_one(config
 def test_a_problem_that_many_rules_share_is_not_repeated_for_each(config):
     lines = check(config({f"r{number}": rule("SELECT 1 v", use="none") for number in range(20)})).stderr.splitlines()
     assert (len(lines), lines[-1].endswith("(and 35 more like it)")) == (5, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "left_out"),
+    [([], "off, off_weekly"), (["--tag", "daily"], "off"), (["--tag", "daily", "--rule", "off"], None)],
+)
+def test_a_sign_off_names_the_disabled_rules_that_it_leaves_out(config, tmp_path, arguments, left_out):
+    off = {name: rule("SELECT 1 v", enabled=False, tags=tag) for name, tag in (("off", "daily"), ("off_weekly", "w"))}
+    result = check(config({"same": RULES["same"], **off}), "--html", tmp_path / "page.html", *arguments)
+    in_page = re.findall(r"so not checked</dt><dd>(.*?)<", (tmp_path / "page.html").read_text())
+    assert in_page == re.findall(r"so not checked: (.*)", result.stderr) == ([left_out] if left_out else [])

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 from functools import partial
@@ -25,7 +26,7 @@ def project(stack, sqlite, mariadb):
         "each_other": rule("SELECT v FROM nowhere", tags="all"),
         "off": rule("SELECT 1 v", enabled=False, tags="all"),
         "dated": rule("SELECT '${DATE}' <> '2026-12-31' v"),
-        "slow": rule("SELECT SLEEP(0.7) v", use="server", recheck={"after_minutes": 0}),
+        "slow": rule("SELECT SLEEP(1.5) v", use="server"),
     }
     sources = {"db": sqlite.source, "server": mariadb.source}
     stack.api("POST", "many/apply", {"timezone": "Asia/Tokyo", "sources": sources, "rules": rules})
@@ -45,7 +46,8 @@ def test_a_tag_runs_its_enabled_rules_and_writes_the_reports(run, tmp_path):
     answer = run("each.1", "--tag", "all", "--html", tmp_path / "r.html", "--junit", tmp_path / "r.xml", code=2)
     assert verdicts(answer) == [("each.1", "passed"), ("each.2", "failed"), ("each_other", "error")]
     assert (answer["runs"][0]["origin"], answer["runs"][0]["business_time_assumed"]) == ("manual", True)
-    assert "1 of 3 agree, 1 failed, 1 could not be checked" in (tmp_path / "r.html").read_text()
+    page = (tmp_path / "r.html").read_text()
+    assert "1 of 3 agree, 1 failed, 1 could not be checked" in page and "so not checked</dt><dd>off<" in page
     assert ElementTree.parse(tmp_path / "r.xml").getroot().attrib == {"tests": "3", "failures": "1", "errors": "1"}
 
 
@@ -72,14 +74,23 @@ def test_nothing_to_run_is_an_error(run, arguments, cause):
     assert cause in run(*arguments, code=2)["error"]
 
 
-def test_a_terminal_shows_progress_and_rechecks(stack, project):
+def test_a_terminal_shows_progress(stack, project):
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "tieout_cli", "run", "slow", "each.1", "--wait", "--project", project]
     subprocess.run(command, env=os.environ | stack.environment, stdout=subprocess.DEVNULL, stderr=terminal)
     os.close(terminal)
     shown = os.read(screen, 65536)
     os.close(screen)
-    assert b"1 of 2 done" in shown and b"waiting to recheck" in shown
+    assert re.search(rb"Checking: \d of 2 done", shown)
+
+
+def test_each_recheck_is_told_once_while_waiting(capsys):
+    run = {"id": "1", "rule": "r", "business_time": "2027-01-01T00:00Z", "status": "running"}
+    answers = iter([run, run | {"rechecks": 1}, run | {"rechecks": 1}, run | {"rechecks": 1, "status": "passed"}])
+    transport = httpx.MockTransport(lambda _: httpx.Response(200, json=next(answers)))
+    stack = client.Client(httpx.Client(base_url="http://127.0.0.1", transport=transport), "p")
+    assert [each.status for each in wait_for_runs(stack, [StackRun(**run)])] == ["passed"]
+    assert capsys.readouterr().err == "r differs at 2027-01-01 00:00+00:00; waiting to recheck.\n"
 
 
 def test_an_outage_while_waiting_is_an_error_for_the_unfinished_runs_alone(monkeypatch):

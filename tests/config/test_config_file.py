@@ -6,7 +6,8 @@ import pytest
 from tests.support.template import ROOT
 from tieout.config.plan import as_written
 from tieout.config.project import parse_project
-from tieout_cli.config_file import ConfigFile, load_checks
+from tieout_cli.check_selection import load_checks
+from tieout_cli.config_file import ConfigFile
 from tieout_cli.outcome import CommandError
 
 EXAMPLE = (ROOT / "examples/shop.yaml").read_text("utf-8")

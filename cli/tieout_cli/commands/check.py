@@ -12,8 +12,8 @@ from tieout.config.project import Project
 from tieout_cli.business_times import add_time_options, business_times, is_assumed
 from tieout_cli.check_csv import join_csv_files
 from tieout_cli.check_runner import run_checks
+from tieout_cli.check_selection import load_checks
 from tieout_cli.check_worker import Check
-from tieout_cli.config_file import load_checks
 from tieout_cli.sign_off.reports import Reports, add_report_options
 
 
@@ -51,7 +51,7 @@ def run(args: Namespace) -> int:
         ]
         scope = {side.title(): _databases(project, side) for side in SIDES}
         scope |= {"Rules from": args.file.name, "Tags": ", ".join(args.tag)}
-        return reports.sign_off(runs, project.rules.values(), scope)
+        return reports.sign_off(runs, project.rules.values(), scope, project.disabled)
 
 
 def _plan(project: Project, name: str, at: datetime, args: Namespace, stem: Path) -> Check:

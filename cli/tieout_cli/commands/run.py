@@ -8,13 +8,11 @@ from zoneinfo import ZoneInfo
 
 from tieout.checks.rule import SIDES, Rule
 from tieout_cli.business_times import add_time_options, business_times, is_assumed
-from tieout_cli.client import Client, RefusedError, add_project_option, connect
+from tieout_cli.client import LARGEST_PAGE, Client, RefusedError, add_project_option, connect
 from tieout_cli.outcome import ERROR, OK, CommandError, print_json
 from tieout_cli.run_table import as_text
 from tieout_cli.sign_off.reports import Reports, add_report_options
 from tieout_cli.stack_runs import StackRun, not_started, start_runs, wait_for_runs
-
-_PAGE = 200
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,7 +42,8 @@ def run(args: Namespace) -> int:
             return _print_started(args, runs)
         scope = {side.title(): ", ".join(sorted({each.query(side).use for each in rules.values()})) for side in SIDES}
         scope |= {"Project": client.project, "Tags": ", ".join(args.tag)}
-        return reports.sign_off(wait_for_runs(client, runs), rules.values(), scope)
+        disabled = {each["name"] for tag in args.tag for each in _tagged(client, tag, "disabled")} - set(rules)
+        return reports.sign_off(wait_for_runs(client, runs), rules.values(), scope, sorted(disabled))
 
 
 def _choose(client: Client, names: list[str], tags: list[str]) -> tuple[dict[str, Rule], dict[str, str]]:
@@ -57,15 +56,20 @@ def _choose(client: Client, names: list[str], tags: list[str]) -> tuple[dict[str
         except RefusedError as error:
             if error.status != HTTPStatus.NOT_FOUND:
                 raise
-            made = [each for each in client.every("rules", q=name, limit=_PAGE) if each["name"].startswith(f"{name}.")]
+            alike = client.every("rules", q=name, limit=LARGEST_PAGE)
+            made = [each for each in alike if each["name"].startswith(f"{name}.")]
             saved += made
             unknown |= {} if made else {name: str(error)}
     for tag in tags:
-        if not (tagged := list(client.every("rules", tag=tag, state="enabled", limit=_PAGE))):
+        if not (tagged := _tagged(client, tag, "enabled")):
             raise CommandError(f"no enabled rule has the tag '{tag}'")
         saved += tagged
     fields = Rule.model_fields.keys()
     return {each["name"]: Rule.parse({key: each[key] for key in fields & each.keys()}) for each in saved}, unknown
+
+
+def _tagged(client: Client, tag: str, state: str) -> list[Any]:
+    return list(client.every("rules", tag=tag, state=state, limit=LARGEST_PAGE))
 
 
 def _print_started(args: Namespace, runs: list[StackRun]) -> int:

@@ -8,6 +8,8 @@ from typing import TextIO
 
 from tieout.checks.report import RunReport
 from tieout.checks.rule import Rule
+from tieout.engines.columns import clip
+from tieout_cli.listing import warn
 from tieout_cli.outcome import CommandError, exit_code, print_json
 from tieout_cli.run_table import print_runs
 
@@ -32,8 +34,13 @@ class Reports(ExitStack):
         except OSError as error:
             raise CommandError(f"--{option}: cannot write {path}: {error.strerror}") from None
 
-    def sign_off(self, runs: Sequence[RunReport], rules: Iterable[Rule], scope: Mapping[str, str]) -> int:
+    def sign_off(
+        self, runs: Sequence[RunReport], rules: Iterable[Rule], scope: Mapping[str, str], disabled: Sequence[str]
+    ) -> int:
         """`scope` says what was checked, by label. Returns the exit code."""
+        if disabled:  # or "197 of 197 agree" would be signed for 200 tables
+            scope = {**scope, "Disabled, so not checked": ", ".join(disabled)}
+            warn([f"disabled, so not checked: {clip(', '.join(disabled), 600)}"])
         # Imported late: most checks want neither, and start-up is most of a small one's time.
         if self._html:
             from tieout_cli.sign_off.page import as_page
