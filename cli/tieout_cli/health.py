@@ -55,10 +55,8 @@ class Checkup:
             for name, id in self._resources["AWS::Lambda::EventSourceMapping"].items()
             if (state := functions.get_event_source_mapping(UUID=id)["State"]) != "Enabled"
         ]
-        if (
-            events.describe_rule(Name=self._resources["AWS::Events::Rule"]["SchedulerFunctionTick"])["State"]
-            != "ENABLED"
-        ):
+        tick = events.describe_rule(Name=self._resources["AWS::Events::Rule"]["SchedulerFunctionTick"])
+        if tick["State"] != "ENABLED":
             faults.append("the scheduler's rule is disabled")
         return _finding("triggers", faults, "the scheduler and every queue's function are switched on")
 
@@ -89,9 +87,8 @@ class Checkup:
         by_name = {each.rpartition("/")[2]: each for each in self._queues.values()}
         # No more than there were at first, since a poison message comes straight back.
         for _ in range(self._depth(url)):
-            for message in sqs.receive_message(
-                QueueUrl=url, MessageSystemAttributeNames=["All"], WaitTimeSeconds=2
-            ).get("Messages", []):
+            received = sqs.receive_message(QueueUrl=url, MessageSystemAttributeNames=["All"], WaitTimeSeconds=2)
+            for message in received.get("Messages", []):
                 facts = message["Attributes"]
                 lane: dict[str, Any] = {}
                 if "MessageGroupId" in facts:
@@ -120,6 +117,5 @@ class Checkup:
 
     def _depth(self, url: str) -> int:
         name = "ApproximateNumberOfMessages"
-        return int(
-            self._services.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])["Attributes"][name]
-        )
+        reply = self._services.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=[name])
+        return int(reply["Attributes"][name])

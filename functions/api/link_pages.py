@@ -52,18 +52,12 @@ def link_page(method: str, purpose: Purpose) -> Callable[[LinkPage], Endpoint]:
                 settings = load_settings(request.services.store, claim.project)
                 content = page(request, claim, settings)
             except BadLinkError as error:
-                status, content = (
-                    BAD_LINK_STATUSES[error.reason],
-                    {"title": speaker(settings.language)(f"link_{error.reason}")},
-                )
+                status = BAD_LINK_STATUSES[error.reason]
+                content = {"title": speaker(settings.language)(f"link_{error.reason}")}
             except AlertOverError:
                 status, content = 409, {"title": speaker(settings.language)("alert_over")}
-            return Response(
-                status,
-                "text/html; charset=utf-8",
-                _template().render(language=settings.language, **content),
-                dict(_HEADERS),
-            )
+            html = _template().render(language=settings.language, **content)
+            return Response(status, "text/html; charset=utf-8", html, dict(_HEADERS))
 
         return handle
 

@@ -11,7 +11,7 @@ from . import routes  # noqa: F401 (importing it registers the routes)
 from .app import Request, endpoint, json_response
 from .editing import Saved
 from .problem import ProblemDocument
-from .route import ROUTES, Route
+from .route import IN_PROJECT, ROUTES, Route
 from .shapes import ListOf, SavedObject, SentObject
 
 Schema = dict[str, Any]
@@ -54,10 +54,9 @@ def _operation(route: Route, schemas: _Schemas) -> Schema:
     query_fields = schemas.of(route.query)["properties"] if route.query else {}
     answer = {"content": {"application/json": {"schema": schemas.of(route.reply)}}} if route.reply else {}
     problem = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    words = f"{route.method} {route.path.removeprefix(f'{IN_PROJECT}/')}".lower()
     operation = {
-        "operationId": re.sub(
-            r"\W+", "_", f"{route.method} {route.path}".lower().replace("/v1/projects/{project}/", "")
-        ).strip("_"),
+        "operationId": re.sub(r"\W+", "_", words).strip("_"),
         "summary": route.summary,
         "description": f"Takes the right `{route.right}`.",
         "parameters": [

@@ -167,9 +167,8 @@ def test_a_credential_is_masked_even_if_nobody_asked(world):
 
 def test_only_the_projects_own_names_resolve_from_secrets_manager(world, receiver):
     def arn(name):
-        return aws.client("secretsmanager").create_secret(Name=name, SecretString=f"{receiver.url}/from-the-vault")[
-            "ARN"
-        ]
+        made = aws.client("secretsmanager").create_secret(Name=name, SecretString=f"{receiver.url}/from-the-vault")
+        return made["ARN"]
 
     def save(secret, **options):
         return world.request("PUT", "destinations/hook", {"type": "http", "url": {"secret": secret}}, **options)

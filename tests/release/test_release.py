@@ -101,7 +101,6 @@ def test_an_installed_tieout_works_outside_the_checkout_and_so_do_the_built_arti
     run(*install, "--no-compile", f"tieout[local] @ {package}")
     assert "check.recovered" in run(binaries / "tieout", "demo", **outside)
 
-    (ran,) = json.loads(run(binaries / "python", "-c", DEPLOY_AND_CHECK, sam, build / "template.yaml", **outside))[
-        "runs"
-    ]
+    printed = run(binaries / "python", "-c", DEPLOY_AND_CHECK, sam, build / "template.yaml", **outside)
+    (ran,) = json.loads(printed)["runs"]
     assert (ran["status"], ran["groups"]["different"]) == ("failed", 1)

@@ -41,9 +41,8 @@ def state_machine(stack, tmp_path):
         machine = machines.create_state_machine(name=name, definition=definition, roleArn=role)["stateMachineArn"]
 
         def execute(day):
-            arn = machines.start_execution(stateMachineArn=machine, name=day, input=json.dumps({"business_time": day}))[
-                "executionArn"
-            ]
+            given = json.dumps({"business_time": day})
+            arn = machines.start_execution(stateMachineArn=machine, name=day, input=given)["executionArn"]
             return eventually(
                 lambda: (ended := machines.describe_execution(executionArn=arn))["status"] != "RUNNING" and ended
             )

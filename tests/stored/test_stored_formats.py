@@ -27,9 +27,8 @@ def stored(request, world):
     fixture = json.loads(request.param.read_text("utf-8"))
     aws.create_resources()
     use_stand_in_key(world)
-    world.environment["TIEOUT_SIGNING_SECRET"] = aws.client("secretsmanager").describe_secret(SecretId="SigningSecret")[
-        "ARN"
-    ]
+    signing_secret = aws.client("secretsmanager").describe_secret(SecretId="SigningSecret")
+    world.environment["TIEOUT_SIGNING_SECRET"] = signing_secret["ARN"]
     world.now, world.token = datetime.fromisoformat(fixture["now"]), fixture["token"]
     for item in fixture["items"]:
         binary = {name: {"B": b64decode(value["B"])} for name, value in item.items() if "B" in value}

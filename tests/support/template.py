@@ -47,13 +47,11 @@ CONSUMERS = {
 
 @cache
 def statements_of(function):
-    return [
-        statement
+    documents = [
+        RESOURCES[policy["Ref"]]["Properties"]["PolicyDocument"] if "Ref" in policy else policy
         for policy in FUNCTIONS[function]["Policies"]
-        for statement in (RESOURCES[policy["Ref"]]["Properties"]["PolicyDocument"] if "Ref" in policy else policy)[
-            "Statement"
-        ]
     ]
+    return [statement for document in documents for statement in document["Statement"]]
 
 
 def allows(function, action, resource, context):

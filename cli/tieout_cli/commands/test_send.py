@@ -32,9 +32,6 @@ def run(args: Namespace) -> int:
         print_json(answer)
     else:
         for each in deliveries:
-            print(
-                as_text(
-                    f"{each['status']}: {each['destination'] or each['user']} ({each['channel']}): {each['detail']}"
-                )
-            )
+            recipient = each["destination"] or each["user"]
+            print(as_text(f"{each['status']}: {recipient} ({each['channel']}): {each['detail']}"))
     return OK if all(each["status"] == "delivered" for each in deliveries) else FAILED

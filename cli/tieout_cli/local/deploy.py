@@ -79,9 +79,7 @@ def _zip(files: Mapping[PurePosixPath, bytes]) -> bytes:
 
 
 def _outputs_when_done(cloudformation: Any) -> dict[str, str]:
-    while (stack := cloudformation.describe_stacks(StackName=STACK)["Stacks"][0])["StackStatus"].endswith(
-        "IN_PROGRESS"
-    ):
+    while "IN_PROGRESS" in (stack := cloudformation.describe_stacks(StackName=STACK)["Stacks"][0])["StackStatus"]:
         time.sleep(0.1)
     if stack["StackStatus"] not in ("CREATE_COMPLETE", "UPDATE_COMPLETE"):
         events = cloudformation.describe_stack_events(StackName=STACK)["StackEvents"]

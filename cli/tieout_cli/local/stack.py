@@ -91,9 +91,8 @@ def _sole_use_of(state: Path) -> Iterator[None]:
 
 def _is_accepted(url: str, token: str) -> bool:
     """The token is kept across restarts, unless it was revoked or the emulator died before saving it."""
-    return httpx.get(
-        f"{url}/v1/tokens", headers={"authorization": f"Bearer {token}"}, trust_env=False, timeout=60
-    ).is_success
+    login = {"authorization": f"Bearer {token}"}
+    return httpx.get(f"{url}/v1/tokens", headers=login, trust_env=False, timeout=60).is_success
 
 
 def _write_privately(path: Path, text: str) -> None:

@@ -31,9 +31,8 @@ def play_story(folder: Path) -> dict[str, Any]:
         print("Applied the rule daily_orders, which holds the job load_orders until shop and warehouse agree.")
 
         print("\n1. The job loads 1,000 orders into the warehouse, but drops one and alters another.\n", flush=True)
-        _fill(
-            folder / "warehouse.db", [(*order[:3], order[3] + (order[0] == 7)) for order in _ORDERS if order[0] != 500]
-        )
+        damaged = [(id, day, region, cents + (id == 7)) for id, day, region, cents in _ORDERS if id != 500]
+        _fill(folder / "warehouse.db", damaged)
         first = _end_job(client, notices, "blocked", "check.failed")
 
         print("\n2. The load is fixed, and the job runs again under the same run id.\n", flush=True)
@@ -43,9 +42,8 @@ def play_story(folder: Path) -> dict[str, Any]:
 
 
 def _end_job(client: Client, notices: "Queue[Any]", due_state: str, due_notice: str) -> dict[str, Any]:
-    attempt = client.post("job-events", job="load_orders", run_id="42", status="succeeded", business_time=_DAY)[
-        "attempt"
-    ]
+    event = {"job": "load_orders", "run_id": "42", "status": "succeeded", "business_time": _DAY}
+    attempt = client.post("job-events", **event)["attempt"]
     gate = wait_for_gate(client, "load_orders", "42", attempt, _PATIENCE_SECONDS)
     run = client.get("runs", gate["checks"][0]["run"])
     print_runs([RunReport.model_validate(run)])

@@ -106,9 +106,8 @@ def apply(call: Call) -> Applied:
     draft = Draft(services.store, call.project)
     draft.new_settings = project.settings
     for section in SECTIONS:
-        draft.edits[section] = (dict.fromkeys(draft.all_saved(section)) if options.prune else {}) | project.specs[
-            section
-        ]
+        deletions = dict.fromkeys(draft.all_saved(section)) if options.prune else {}
+        draft.edits[section] = deletions | project.specs[section]
     try:
         plan = make_plan(services, draft, call.principal.editor)
     except InvalidInput as error:

@@ -14,6 +14,7 @@ from tieout.config.entries import RuleEntry
 from tieout.config.fields import Name, Spec
 from tieout.config.plan import as_written
 from tieout.config.problems import InvalidInput
+from tieout.store.reader import cursor_at, last_id_before
 
 from ..editing import save, show
 from ..problem import ApiError, not_found
@@ -47,10 +48,7 @@ class BatchResult(BaseModel):
 def search_rules(call: Call) -> dict[str, Any]:
     wanted, store = call.query_as(RuleSearch), call.services.store
     found = search(store, call.project, wanted)
-    try:
-        start = bisect_right(found.names, bytes.fromhex(wanted.cursor or "").decode())
-    except ValueError:
-        raise InvalidInput.at("cursor", message="is not a `next` value of this list") from None
+    start = bisect_right(found.names, last_id_before(wanted.cursor)) if wanted.cursor else 0
     names = found.names[start : start + wanted.limit]
     records = store.get_together(*((kind, call.project, name) for kind in (RuleEntry, RuleHistory) for name in names))
     items = [
@@ -61,7 +59,7 @@ def search_rules(call: Call) -> dict[str, Any]:
     more = start + wanted.limit < len(found.names)
     return {
         "items": items,
-        "next": names[-1].encode().hex() if more else None,
+        "next": cursor_at(names[-1]) if more else None,
         "total": len(found.names),
         "in_project": found.in_project,
     }

@@ -37,8 +37,6 @@ def preview_query(call: Call) -> ProbeAnswer:
 
 def _ask(call: Call, sql: str | None) -> ProbeAnswer:
     answer = call.services.invoke("query", Probe(project=call.project, source=entry_named(call, "sources").id, sql=sql))
-    return (
-        ProbeAnswer.model_validate_json(answer)
-        if answer
-        else ProbeAnswer(ok=False, error="the query function gave no answer in time")
-    )
+    if not answer:
+        return ProbeAnswer(ok=False, error="the query function gave no answer in time")
+    return ProbeAnswer.model_validate_json(answer)

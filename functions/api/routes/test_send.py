@@ -86,9 +86,8 @@ def _samples(call: Call) -> Samples:
 
 
 def _contacts(call: Call, settings: Settings, audience: list[Addressee], owner: str | None = None) -> list[Contact]:
-    return (
-        AddressBook(call.services.store, call.project, settings).resolve(audience, call.services.now(), owner).contacts
-    )
+    book = AddressBook(call.services.store, call.project, settings)
+    return book.resolve(audience, call.services.now(), owner).contacts
 
 
 def _send(call: Call, sends: list[tuple[Contact, Notice]], *, urgent: bool = False) -> list[DeliveryView]:
@@ -98,10 +97,9 @@ def _send(call: Call, sends: list[tuple[Contact, Notice]], *, urgent: bool = Fal
         raise ApiError(409, f"that would be {len(sends)} notices, and a test sends {_MOST_AT_ONCE} at most")
     services, now, test = call.services, call.services.now(), random_id()
     # Not due yet, so that no queue takes them. Their timer only marks those that this request fails to make.
+    later = now + ATTEMPT_LEASE
     deliveries = [
-        contact.delivery(
-            call.project, f"{test}/{n}", notice, now, test, urgent=urgent, not_before=now + ATTEMPT_LEASE
-        ).record
+        contact.delivery(call.project, f"{test}/{n}", notice, now, test, urgent=urgent, not_before=later).record
         for n, (contact, notice) in enumerate(sends)
     ]
     services.store.transact(save=deliveries)
@@ -112,7 +110,5 @@ def _send(call: Call, sends: list[tuple[Contact, Notice]], *, urgent: bool = Fal
 
     with ThreadPoolExecutor(len(deliveries)) as pool:
         list(pool.map(attempt, deliveries))
-    return [
-        each.view()
-        for each in services.store.get_many(Delivery, call.project, (each.id for each in deliveries)).values()
-    ]
+    attempted = services.store.get_many(Delivery, call.project, (each.id for each in deliveries))
+    return [each.view() for each in attempted.values()]

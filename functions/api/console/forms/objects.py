@@ -52,10 +52,9 @@ class _ParameterRow(Group):
     def read(self, posted: Posted, name: str) -> Document:
         """The value is shown again only if saving would leave it unmasked."""
         state = super().read(posted, name)
+        without_value = {"name": state["name"].strip() or "-", "masked": state["masked"], "value": ""}
         try:
-            is_plain = not Parameter.parse(
-                {"name": state["name"].strip() or "-", "masked": state["masked"], "value": ""}
-            ).masked
+            is_plain = not Parameter.parse(without_value).masked
         except InvalidInput:
             is_plain = False
         return {**state, "value": state["value"]._replace(is_plain=is_plain and not state["value"].kept)}

@@ -1,5 +1,7 @@
 """Jobs, their runs, and their gates."""
 
+from tieout.channels.samples import SAMPLE_ID
+
 from ...problem import ApiError
 from ...routes.job_runs import get_job_run, list_blocked, list_job_runs, release_gate, search_jobs
 from ...routes.objects import OBJECT_ROUTES
@@ -13,7 +15,7 @@ from ..object_form import outcome_of
 from ..page import page
 from ..visit import Visit
 from ..visitor import Answer
-from .runs import TEST_ID, explain_test_link
+from .runs import explain_test_link
 
 _JOBS_A_PAGE = 20  # each costs three reads. A search can find more, and lists those without their latest run
 _RELEASE = (Lines("reason", is_code=False, required=True, width="full"),)
@@ -54,7 +56,7 @@ def job_run_page(visit: Visit) -> Answer:
     try:
         run = visit.call(get_job_run)
     except ApiError as error:
-        if error.status == 404 and visit.request.path["run_id"] == TEST_ID:
+        if error.status == 404 and visit.request.path["run_id"] == SAMPLE_ID:
             return explain_test_link(visit)
         raise
     return visit.render(

@@ -1,11 +1,11 @@
 """A run's page."""
 
+from tieout.channels.samples import SAMPLE_ID
+
 from ...routes.runs import UNSAVED_RULE, download_differences, get_run, start_run
 from ..page import page
 from ..visit import Visit
 from ..visitor import Answer
-
-TEST_ID = "00000"  # where the links of a test send lead
 
 
 def explain_test_link(visit: Visit) -> Answer:
@@ -14,7 +14,7 @@ def explain_test_link(visit: Visit) -> Answer:
 
 @page("runs/{id}")
 def run_page(visit: Visit) -> Answer:
-    if visit.request.path["id"] == TEST_ID:
+    if visit.request.path["id"] == SAMPLE_ID:
         return explain_test_link(visit)
     run = visit.call(get_run)
     return visit.render("run.html", run=run, is_saved=run.rule != UNSAVED_RULE)

@@ -127,11 +127,10 @@ def _advance(
         announcer, alert = Announcer(services, settings, situation.policy, rule.owner, now), decision.state.alert
         for telling in decision.tellings:
             assert alert
-            if telling.kind == "recovery" and (passing := load_run(alert.passing_run)):
-                owes += announcer.announce_recovery(alert, telling, passing)
-            elif telling.kind != "recovery" and (
-                failed := load_run((telling.failures.listed or [alert.latest])[-1].run)
-            ):
+            if telling.kind == "recovery":
+                if passing := load_run(alert.passing_run):
+                    owes += announcer.announce_recovery(alert, telling, passing)
+            elif failed := load_run((telling.failures.listed or [alert.latest])[-1].run):
                 owes += announcer.announce_failure(alert, telling, failed)
                 if not alert.told:  # a notice to nobody must not hold back the first one to somebody
                     decision.state.last_first_notice_at = None

@@ -50,11 +50,8 @@ class Situation:
 
 def note(alert: Alert, now: datetime, reason: Reason, text: str = "") -> None:
     """A hold is noted once, however often it is met."""
-    if not (
-        reason.startswith("held")
-        and alert.timeline
-        and (alert.timeline[-1].reason, alert.timeline[-1].note) == (reason, text)
-    ):
+    is_as_before = any((last.reason, last.note) == (reason, text) for last in alert.timeline[-1:])
+    if not (is_as_before and reason.startswith("held")):
         alert.timeline = [*alert.timeline, Moment(at=now, reason=reason, note=text)][-_MOMENTS_KEPT:]
 
 

@@ -160,11 +160,8 @@ class RuleAlerts(Record):
     def view(self, now: datetime) -> AlertView:
         alert = self.alert
         assert alert
-        ack = (
-            self.acknowledgement
-            if self.acknowledgement and self.acknowledgement.until > now and self.open_alert
-            else None
-        )
+        is_silenced = self.open_alert and self.acknowledgement and self.acknowledgement.until > now
+        ack = self.acknowledgement if is_silenced else None
         return AlertView(
             id=alert.id,
             rule=self.rule,

@@ -37,11 +37,8 @@ def notify(services: Services, channel: Channel, event: dict[str, Any]) -> dict[
     if "Records" in event:
         return consume(services, channel.name, event, route(services, {Delivery: partial(_deliver, channel)}))
     wake = Wake.model_validate(event)
-    if (
-        (delivery := services.store.get(Delivery, wake.project, wake.id))
-        and delivery.notice.test
-        and not delivery.tries
-    ):
+    delivery = services.store.get(Delivery, wake.project, wake.id)
+    if delivery and delivery.notice.test and not delivery.tries:
         _try_once(services, channel, delivery)
     return {}
 

@@ -15,7 +15,7 @@ from tieout.jobs.notices import JobNotices
 from tieout.people.address_book import Addressed
 from tieout.wording import speaker
 
-SAMPLE_ID = "00000"
+SAMPLE_ID = "00000"  # of the run that a test send's links lead to
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,8 @@ class Samples:
                 )
             ],
         )
-        return (
-            RuleNotices(self.project, self.settings.language, report, owner, message, Addressed())
-            .failure(SAMPLE_ID)
-            .as_test()
-        )
+        notices = RuleNotices(self.project, self.settings.language, report, owner, message, Addressed())
+        return notices.failure(SAMPLE_ID).as_test()
 
     def of_job(self, name: str, job: Job, notification: Notification) -> Notice:
         say = speaker(self.settings.language)

@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 
 from tieout.channels.channel import Result
-from tieout.runtime.address_guard import AddressGuard, RefusedAddressError
+from tieout.runtime.address_guard import DEFAULT_PORTS, AddressGuard, RefusedAddressError
 
 TIMEOUT_SECONDS = 10
 _MOST_ANSWER_BYTES = 64 * 1024
@@ -107,12 +107,10 @@ def request(
     """Raises NoAnswerError, in words that never quote the request."""
     try:
         target = httpx.URL(url)
-        if target.scheme not in ("http", "https") or not target.host:
+        if target.scheme not in DEFAULT_PORTS or not target.host:
             raise httpx.InvalidURL("")
-        host = target.raw_host.decode()
-        *others, last = guard.addresses_for(host, target.port or (443 if target.scheme == "https" else 80))[
-            :_MOST_ADDRESSES
-        ]
+        host, port = target.raw_host.decode(), target.port or DEFAULT_PORTS[target.scheme]
+        *others, last = guard.addresses_for(host, port)[:_MOST_ADDRESSES]
         sent = {name: value.strip().encode() for name, value in (headers or {}).items()} | {"host": target.netloc}
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):

@@ -5,9 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
+from tieout.runtime.address_guard import DEFAULT_PORTS
 from tieout.secrets.secret import Secret
-
-_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def origin_of(url: str) -> str:
@@ -17,12 +16,12 @@ def origin_of(url: str) -> str:
         port = parts.port
     except ValueError:
         raise ValueError("is not a URL: its host or port cannot be read") from None
-    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+    if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
         raise ValueError("must be a URL that starts with http:// or https://")
     if not url.isprintable() or " " in url or "\\" in url:
         raise ValueError("a URL cannot contain spaces, backslashes or control characters")
     host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-    return f"{parts.scheme}://{host}:{port or _DEFAULT_PORTS[parts.scheme]}"
+    return f"{parts.scheme}://{host}:{port or DEFAULT_PORTS[parts.scheme]}"
 
 
 def _note_origin(url: Secret) -> Secret:

@@ -11,14 +11,12 @@ from tieout.config.audit import FieldChange
 from tieout.config.directory import shard_of
 from tieout.config.draft import Draft
 from tieout.config.entries import Entry
-from tieout.config.problems import InvalidInput, Path, Problem, reporting_problems
+from tieout.config.problems import MOST_PROBLEMS, InvalidInput, Path, Problem, reporting_problems
 from tieout.config.project import SECTIONS, Section
 from tieout.config.validation import Review, users_of
 from tieout.people.user import User
 from tieout.runtime.services import Services
 from tieout.secrets.secret import AS_SEALED, HoldsSecrets, is_bound_alike, secrets_in
-
-_MOST_PROBLEMS = 50
 
 
 class InUseError(Exception):
@@ -84,10 +82,10 @@ def make_plan(services: Services, draft: Draft, editor: Editor, *, even_if_uncha
     if not editor.is_admin:
         review.problems += [problem for change in (*saves, *deletions) for problem in _changes_of_access(change)]
     if review.problems:
-        raise InvalidInput(review.problems[:_MOST_PROBLEMS])
+        raise InvalidInput(review.problems[:MOST_PROBLEMS])
     doomed = {(section, name) for section in SECTIONS for name, spec in draft.edits[section].items() if spec is None}
     if in_use := users_of(draft, doomed):
-        raise InUseError("; ".join(list(in_use.values())[:_MOST_PROBLEMS]))
+        raise InUseError("; ".join(list(in_use.values())[:MOST_PROBLEMS]))
     changed = [
         each for each in saves if even_if_unchanged or not each.before or _differing_fields(each.before.spec, each.spec)
     ]

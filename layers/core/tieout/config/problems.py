@@ -10,6 +10,8 @@ from pydantic_core import ErrorDetails
 
 Path = tuple[str | int, ...]
 
+MOST_PROBLEMS = 50  # told at once
+
 _PLAIN_WORDS = {
     "missing": "is required",
     "model_type": "must be a mapping of fields",

@@ -13,7 +13,7 @@ from tieout.channels.webhook_url import origin_of
 from tieout.checks.rule import Rule
 from tieout.config.fields import Language, Name, ProjectName, Spec, ZoneName
 from tieout.config.for_each import expand
-from tieout.config.problems import InvalidInput, Problem, reporting_problems, suggest
+from tieout.config.problems import MOST_PROBLEMS, InvalidInput, Problem, reporting_problems, suggest
 from tieout.engines.source import Source
 from tieout.jobs.job import Job
 from tieout.people.rota import Rota
@@ -39,7 +39,6 @@ NOUNS: dict[Section, str] = {
     "rules": "rule",
 }
 MAX_FILE_BYTES = 5 * 1024 * 1024
-_MOST_PROBLEMS = 50
 
 
 class Settings(Spec):
@@ -120,7 +119,7 @@ def parse_project(document: object) -> Project:
             except InvalidInput as error:
                 problems += error.problems
     if problems:
-        raise InvalidInput(problems[:_MOST_PROBLEMS])
+        raise InvalidInput(problems[:MOST_PROBLEMS])
     return project
 
 

@@ -5,6 +5,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 from impala._thrift_gen.TCLIService.ttypes import (
@@ -27,6 +28,7 @@ from tieout.engines.hive_client import HiveClient, HiveRefusal
 logging.getLogger("thrift").setLevel(logging.CRITICAL)  # it logs a traceback for each error that it also raises
 
 _FIRST_BATCH_ROWS, _MOST_BATCH_ROWS, _BATCH_BYTES = 100, 10_000, 4 * 1024 * 1024
+_PROTOCOL = TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V6
 _UNDER_WAY = (TOperationState.INITIALIZED_STATE, TOperationState.PENDING_STATE, TOperationState.RUNNING_STATE)
 _KINDS: dict[int, Kind] = {
     **dict.fromkeys((TTypeId.TINYINT_TYPE, TTypeId.SMALLINT_TYPE, TTypeId.INT_TYPE, TTypeId.BIGINT_TYPE), "integer"),
@@ -85,9 +87,8 @@ class HiveConnection(Connection):
     def open(self) -> None:
         self._client = self._connect()
         try:
-            self._session = self._client.call(
-                "OpenSession", client_protocol=TProtocolVersion.HIVE_CLI_SERVICE_PROTOCOL_V6, username=self._client.user
-            ).sessionHandle
+            opened = self._client.call("OpenSession", client_protocol=_PROTOCOL, username=self._client.user)
+            self._session = opened.sessionHandle
         except Exception:
             self._client.close()
             raise
@@ -123,9 +124,8 @@ class HiveConnection(Connection):
         if "${" in sql and not self._is_spark:
             raise CheckError("on Hive the SQL cannot have ${, even in quotes: the server would replace it")
         call = self._client.call
-        self._operation = call(
-            "ExecuteStatement", sessionHandle=self._session, statement=sql, runAsync=True
-        ).operationHandle
+        started = call("ExecuteStatement", sessionHandle=self._session, statement=sql, runAsync=True)
+        self._operation = started.operationHandle
         self._wait_until_finished()
         described = call("GetResultSetMetadata", operationHandle=self._operation).schema.columns
         types = [getattr(column.typeDesc.types[0].primitiveEntry, "type", TTypeId.STRING_TYPE) for column in described]
@@ -150,10 +150,8 @@ class HiveConnection(Connection):
         self._wait_until_finished()  # a query that was cancelled midway may just run out of rows
 
     def _wait_until_finished(self) -> None:
-        pause = 0.01
-        while (
-            status := self._client.call("GetOperationStatus", operationHandle=self._operation)
-        ).operationState in _UNDER_WAY:
+        ask, pause = partial(self._client.call, "GetOperationStatus", operationHandle=self._operation), 0.01
+        while (status := ask()).operationState in _UNDER_WAY:
             time.sleep(pause)
             pause = min(pause * 1.5, 0.5)
         if status.operationState != TOperationState.FINISHED_STATE:

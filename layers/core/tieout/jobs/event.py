@@ -4,7 +4,7 @@ import json
 import re
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
@@ -16,7 +16,7 @@ MAX_EVENT_BYTES = 256 * 1024
 EndStatus = Literal["succeeded", "skipped", "canceled", "failed", "timed_out"]  # from best to worst
 Status = Literal["started", EndStatus]
 
-_STATUSES = ("started", "succeeded", "failed", "timed_out", "canceled", "skipped")
+_STATUSES = get_args(Status)
 _EPOCH = re.compile(r"(?!20)([0-9]{10}(\.[0-9]+)?|[0-9]{13})")  # 2026123106 is an hour, not a time in 2034
 _ERROR_KEPT = 4000
 

@@ -59,10 +59,7 @@ class JobRun(Record):
     def view(self) -> JobRunView:
         attempts = [
             AttemptView(
-                **{
-                    name: getattr(each, name)
-                    for name in ("started_at", "business_time", "url", "error", "records", "tasks")
-                },
+                **{name: getattr(each, name) for name in AttemptView.model_fields if name in Attempt.model_fields},
                 attempt=each.number,
                 status=each.end.status if each.end else "running",
                 ended_at=each.end and each.end.at,

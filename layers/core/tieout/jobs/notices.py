@@ -106,11 +106,8 @@ class JobNotices:
         return notice
 
     def _is_past_limit(self, notification: Notification) -> bool:
-        count, above, below = (
-            record_count(self.attempt, notification.count or "transferred"),
-            notification.above,
-            notification.below,
-        )
+        count = record_count(self.attempt, notification.count or "transferred")
+        above, below = notification.above, notification.below
         return count is not None and ((above is not None and count > above) or (below is not None and count < below))
 
     def _notice(self, notification: Notification, tone: Tone, title: str) -> Notice:

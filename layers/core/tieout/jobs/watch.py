@@ -1,6 +1,6 @@
 """What is kept of a job between its runs: its outputs' schemas, and its deadlines."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Any
 
 from pydantic import BaseModel
@@ -69,12 +69,8 @@ def note_attempt(context: JobContext, run: JobRun, attempt: Attempt, event: JobE
     store, now = context.services.store, context.services.now()
 
     def decide(watch: JobWatch) -> Step[JobWatch]:
-        for by in (each.by or "" for each in missing if attempt.end and attempt.succeeded):
-            assert attempt.end
-            if met := deadline_met(
-                by, attempt.end.at, attempt.business_time, attempt.business_time_is_a_date, context.zone
-            ):
-                watch.met[by] = sorted({*watch.met.get(by, []), met})[-_MET_KEPT:]
+        for notification in missing:
+            _note_deadline_met(watch, notification.by or "", attempt, context.zone)
         changes = [*attempt.schema_changes, *_compare_schemas(watch, event, event.happened_at(now, context.zone))]
         notices, occasion = context.notices(run.run_id, attempt), f"{run.run_id}/{attempt.number}"
         owes = [
@@ -85,6 +81,13 @@ def note_attempt(context: JobContext, run: JobRun, attempt: Attempt, event: JobE
         return Step(watch, owes)
 
     store.update(store.current(JobWatch(project=context.project, id=context.name)), decide)
+
+
+def _note_deadline_met(watch: JobWatch, by: str, attempt: Attempt, zone: tzinfo) -> None:
+    if not (attempt.end and attempt.succeeded):
+        return
+    if met := deadline_met(by, attempt.end.at, attempt.business_time, attempt.business_time_is_a_date, zone):
+        watch.met[by] = sorted({*watch.met.get(by, []), met})[-_MET_KEPT:]
 
 
 def _compare_schemas(watch: JobWatch, event: JobEvent, at: datetime) -> list[SchemaChange]:

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 Address = IPv4Address | IPv6Address
 
 _CARRY_IPV4_IN_LAST_BITS = (IPv6Network("64:ff9b::/96"), IPv6Network("::ffff:0:0:0/96"))
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class RefusedAddressError(Exception):
@@ -42,9 +42,8 @@ class AddressGuard:
         """Databases live on private addresses, but none lives on the function's own host or link."""
         with suppress(OSError, UnicodeError):  # the driver words a name that does not resolve
             for address in map(_reaches, map(ip_address, self.resolve(host, port))):
-                if (address.is_loopback or address.is_link_local or address.is_unspecified) and not self._is_allowed(
-                    address
-                ):
+                is_near = address.is_loopback or address.is_link_local or address.is_unspecified
+                if is_near and not self._is_allowed(address):
                     raise RefusedAddressError("refused: the host has a loopback or link-local address")
 
     def _is_allowed(self, address: Address) -> bool:
@@ -52,7 +51,7 @@ class AddressGuard:
 
     def _is_own(self, host: str, port: int, addresses: list[Address]) -> bool:
         for own in map(urlsplit, filter(None, self.own_urls)):
-            if port != (own.port or _DEFAULT_PORTS[own.scheme]):
+            if port != (own.port or DEFAULT_PORTS[own.scheme]):
                 continue
             # API Gateway shares its addresses with other people's APIs, so there only the name tells.
             on_loopback = own.hostname == "127.0.0.1" and any(_reaches(each).is_loopback for each in addresses)

@@ -30,14 +30,9 @@ class Queues:
     def send(self, sends: Iterable[Send]) -> None:
         refused = []
         for queue, batch in _batches_by_queue(sends):
-            refused += (
-                self._services.client("sqs")
-                .send_message_batch(
-                    QueueUrl=self._services.deployment.queue_url(queue),
-                    Entries=[{"Id": str(position), **_entry(each)} for position, each in enumerate(batch)],
-                )
-                .get("Failed", [])
-            )
+            url = self._services.deployment.queue_url(queue)
+            entries = [{"Id": str(position), **_entry(each)} for position, each in enumerate(batch)]
+            refused += self._services.client("sqs").send_message_batch(QueueUrl=url, Entries=entries).get("Failed", [])
         if refused:
             raise NotSentError(f"SQS refused {len(refused)} messages: {refused[0]['Code']}")
 

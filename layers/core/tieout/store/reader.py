@@ -137,6 +137,10 @@ def cursor_at(*position: str) -> str:
     return urlsafe_b64encode(json.dumps(position).encode()).decode()
 
 
+def last_id_before(cursor: str) -> str:
+    return str(_read_cursor(cursor, ["sk"])["sk"]["S"])
+
+
 def _bad_cursor() -> InvalidInput:
     return InvalidInput.at("cursor", message="is not a `next` value of this list")
 

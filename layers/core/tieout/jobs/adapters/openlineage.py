@@ -41,9 +41,8 @@ class _Schema(_Part):
 
 
 class _Statistics(_Part):
-    rowCount: Annotated[int | None, AfterValidator(lambda count: None if count and count < 0 else count)] = (
-        None  # -1: unknown
-    )
+    # -1 means unknown.
+    rowCount: Annotated[int | None, AfterValidator(lambda count: None if count and count < 0 else count)] = None
 
 
 class _Assertion(_Part):
