@@ -1,5 +1,6 @@
 """Runs checks side by side, in worker processes: reading and comparing are both bound by the interpreter."""
 
+import codecs
 import gc
 import multiprocessing
 import signal
@@ -30,6 +31,7 @@ def run_checks(checks: Sequence[Check], clock: Callable[[], float] = time.monoto
     sources = {name: source for check in checks for name, source in check.sources.items()}
     for source in sources.values():
         check_read_only("SELECT 1", source.engine)  # imports its driver and builds its lexer once, for all workers
+    codecs.lookup("idna")  # and what every connection would import
     Manifest.model_rebuild()
     Findings.model_rebuild()
     gc.freeze()

@@ -45,8 +45,7 @@ def test_a_function_cannot_write(postgres):
 
 
 def test_a_second_statement_is_refused_even_past_the_guard(postgres, monkeypatch):
-    monkeypatch.setattr(query, "check_read_only", lambda *_: None)
-    monkeypatch.setattr(query, "without_terminator", lambda sql, _: sql)
+    monkeypatch.setattr(query, "check_read_only", lambda sql, _: sql)
     with pytest.raises(CheckError, match="multiple commands"):
         rows(postgres.source, "COMMIT; SELECT 1")
 

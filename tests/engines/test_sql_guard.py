@@ -106,7 +106,7 @@ REFUSED = {
 @pytest.mark.parametrize("engine", ENGINES)
 def test_ordinary_sql_is_accepted(engine):
     for sql in (sql for engines, listed in ORDINARY.items() if engine in engines for sql in listed):
-        assert check_read_only(sql, engine) is None
+        assert sql.startswith(check_read_only(sql, engine))
 
 
 @pytest.mark.parametrize(("engine", "sql", "cause"), cases(REFUSED))
@@ -128,4 +128,4 @@ def test_names_that_only_resemble_what_is_refused_are_accepted():
         "WITH lo_hi(a) AS (VALUES (1)) SELECT t.lo_revenue FROM lo_hi t",
         "WITH a AS (SELECT 'x' s) (SELECT s FROM a) ORDER BY REPLACE(s, 'a', 'b')",
     ):
-        assert check_read_only(sql, "postgres") is None
+        assert sql.startswith(check_read_only(sql, "postgres"))

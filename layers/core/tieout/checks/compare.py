@@ -1,13 +1,13 @@
 """Compares the two sides of a rule, row for row."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from decimal import Decimal, localcontext
 from itertools import compress
 from operator import ne
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, TypeVar
 
 from tieout.checks.differences import UNMEASURABLE, Differences, Found, displayed, displayed_gap
 from tieout.checks.failure import CheckError
@@ -18,6 +18,7 @@ from tieout.checks.rows import NULL, Manifest
 from tieout.checks.rule import SIDES, Rule, Side
 from tieout.checks.values import EXACT
 
+T = TypeVar("T")
 _SPILL_AFTER_BYTES = 8 * 1024 * 1024
 _MOST_METRICS_SHOWN = 50
 _MOST_FLOAT_NOTES = 5
@@ -49,6 +50,11 @@ def compare(
         return Findings(status="error", error=error.message)
 
 
+def _picked(items: list[T], places: Sequence[int]) -> list[T]:
+    """`places` are in order, and none is repeated."""
+    return items if len(places) == len(items) else [items[at] for at in places]
+
+
 class _Comparison:
     def __init__(self, layout: Layout, csv: TextIO | None) -> None:
         self._layout, self._tests = layout, layout.tests
@@ -71,9 +77,12 @@ class _Comparison:
         paired = [at for at in suspects if partners[at] is not None] if source_only else suspects
 
         self._counts["paired"] += len(source_rows) - len(source_only)
-        self._compare_metrics(source, paired, [partners[at] or b"" for at in paired])
-        self._add_unmatched(source, source_only, "source")
-        self._add_unmatched(target, target_only, "target")
+        if paired:
+            self._compare_metrics(source, paired, [partners[at] or b"" for at in paired])
+        if source_only:
+            self._add_unmatched(source, source_only, "source")
+        if target_only:
+            self._add_unmatched(target, target_only, "target")
         if source_only and target_only and self._layout.has_text_key and not self._case_would_match:
             folded = {fold_case(source.keys[at]) for at in source_only}
             self._case_would_match = any(fold_case(target.keys[at]) in folded for at in target_only)
@@ -92,8 +101,8 @@ class _Comparison:
         return rows
 
     def _compare_metrics(self, source: Partition, positions: list[int], partners: list[bytes]) -> None:
-        width, labels = len(self._tests), [source.labels[at] for at in positions]
-        lefts, rights = columns_of([source.metrics[at] for at in positions], width), columns_of(partners, width)
+        width, labels = len(self._tests), _picked(source.labels, positions)
+        lefts, rights = columns_of(_picked(source.metrics, positions), width), columns_of(partners, width)
         differing: set[int] = set()
         for number in range(width):
             differing.update(self._compare_metric(number, labels, lefts[number], rights[number]))
@@ -102,21 +111,22 @@ class _Comparison:
     def _compare_metric(self, number: int, labels: list[bytes], left: list[bytes], right: list[bytes]) -> list[int]:
         rows, gaps = self._tests[number].differences(left, right)
         sizes = [UNMEASURABLE if gap is None else abs(gap) for gap in gaps]
-        keys, sources, targets = (
-            cells if len(rows) == len(cells) else [cells[row] for row in rows] for cells in (labels, left, right)
-        )
+        keys, sources, targets = (_picked(cells, rows) for cells in (labels, left, right))
         self._differences.add(Found("different", keys, sizes, [number] * len(rows), sources, targets, gaps))
         return rows
 
     def _add_unmatched(self, partition: Partition, positions: list[int], side: Side) -> None:
         """A group on one side only is one difference, shown by its largest number."""
         self._counts[side] += len(positions)
-        columns = columns_of([partition.metrics[at] for at in positions], len(self._tests))
+        columns = columns_of(_picked(partition.metrics, positions), len(self._tests))
         sizes = [test.meeting.sizes(cells, side) for test, cells in zip(self._tests, columns, strict=True)]
         largest = list(map(max, *sizes)) if len(sizes) > 1 else sizes[0]
+        wanted = self._differences.wanted(largest)
+        positions, largest = _picked(positions, wanted), _picked(largest, wanted)
+        columns, sizes = [_picked(each, wanted) for each in columns], [_picked(each, wanted) for each in sizes]
         metrics = list(map(tuple.index, zip(*sizes, strict=True), largest))
         cells = [columns[number][row] for row, number in enumerate(metrics)]
-        keys = [partition.labels[at] for at in positions]
+        keys = _picked(partition.labels, positions)
         if side == "source":
             self._differences.add(Found("only_in_source", keys, largest, metrics, cells, None, None))
         else:

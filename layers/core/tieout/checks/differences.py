@@ -62,9 +62,19 @@ class Differences:
         if self._csv:
             self._csv.writerow(["kind", *map(spreadsheet_text, key_names), "metric", "source", "target", "diff"])
 
+    def wanted(self, sizes: Sequence[Decimal]) -> Sequence[int]:
+        """The places of the differences that it is any use to add."""
+        return range(len(sizes)) if self._csv else self._large(sizes)
+
+    def _large(self, sizes: Sequence[Decimal]) -> Sequence[int]:
+        if len(self._largest) < KEPT:
+            return range(len(sizes))
+        least_kept = self._largest[-1][0].copy_negate()
+        return [at for at, size in enumerate(sizes) if size >= least_kept]
+
     def add(self, found: Found) -> None:
         kind, keys, sizes, metrics, sources, targets, gaps = found
-        for rank, key, at in nsmallest(KEPT, zip(map(Decimal.copy_negate, sizes), keys, range(len(keys)), strict=True)):
+        for rank, key, at in nsmallest(KEPT, ((sizes[at].copy_negate(), keys[at], at) for at in self._large(sizes))):
             source, target = sources[at] if sources else None, targets[at] if targets else None
             self._largest.append((rank, key, metrics[at], kind, source, target, gaps[at] if gaps else None))
         self._largest = sorted(self._largest)[:KEPT]

@@ -1,7 +1,7 @@
 """How a column of one side meets its partner on the other. That depends on both their types, and both their zones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from functools import lru_cache
@@ -72,13 +72,15 @@ class Meeting:
     def sizes(self, cells: Sequence[bytes], side: Side) -> list[Decimal]:
         if self.domain != "number":
             return [_ZERO] * len(cells)
+        if (numbers := _plain_numbers(cells)) is not None:
+            return list(map(Decimal.copy_abs, numbers))
         return [_ZERO if isinstance(value, bytes) else value.copy_abs() for value in self.values(cells, side)]
 
     def values(self, cells: Sequence[bytes], side: Side) -> Sequence[Value]:
         if self.domain == "text":
             return cells
-        if self.domain == "number" and _are_all(_ALL_NUMBERS, block := b"\n".join(cells)):
-            return list(map(Decimal, block.decode().split("\n")))
+        if self.domain == "number" and (numbers := _plain_numbers(cells)) is not None:
+            return list(numbers)
         meanings = {cell: self._value(cell, side) for cell in set(cells)}
         return list(map(meanings.__getitem__, cells))
 
@@ -161,6 +163,12 @@ def _steady_shift(day: bytes, zone: tzinfo, to_zone: tzinfo) -> timedelta | None
     near = [moment.clock + timedelta(days=days) for days in range(-2, 4)]
     own, other = ({each.utcoffset(at) or timedelta() for at in near} for each in (zone, to_zone))
     return other.pop() - own.pop() if len(own) == len(other) == 1 else None
+
+
+def _plain_numbers(cells: Sequence[bytes]) -> Iterator[Decimal] | None:
+    """The cells' values, read in bulk, if every one is a number."""
+    block = b"\n".join(cells)
+    return map(Decimal, block.decode().split("\n")) if _are_all(_ALL_NUMBERS, block) else None
 
 
 def _are_all(pattern: re.Pattern[bytes], block: bytes) -> bool:

@@ -8,9 +8,9 @@ from tieout.checks.layout import Layout
 from tieout.checks.rows import Manifest, read_blocks
 from tieout.checks.rule import Side
 
-_PARTITION_ROWS = 20_000
+_PARTITION_ROWS = 10_000  # these are small enough for the processor's cache to help
 _PARTITION_BYTES = 2 * 1024 * 1024
-_BUFFER_BYTES = 1024 * 1024
+_BUFFER_BYTES = 256 * 1024
 
 
 class Partition(NamedTuple):

@@ -62,8 +62,9 @@ class Dialect:
             flags = re.IGNORECASE
             tokens = {
                 "root": [
-                    (r"[ \n]+", types.Whitespace),  # these two are half of all tokens, and start nothing longer
+                    (r"[ \n]+", types.Whitespace),  # these three are most tokens, and start nothing longer
                     (r"[(),]", types.Punctuation),
+                    (r"[a-z]\w*+(?=[ \n(),])", types.Keyword),
                     (rf"{self.line_comment}|/\*[\s\S]*?\*/", types.Comment),
                     (self.doubtful, types.Error),
                     (r"\s", types.Whitespace),

@@ -12,7 +12,7 @@ from tieout.engines.columns import Batch, Column, clip
 from tieout.engines.connection import Connection, Terms
 from tieout.engines.registry import connection_class
 from tieout.engines.source import Source
-from tieout.engines.sql_guard import check_read_only, without_terminator
+from tieout.engines.sql_guard import check_read_only
 from tieout.secrets.scrub import scrub
 
 _RETRY_PAUSES = (0.25, 0.75, 2.0)
@@ -57,12 +57,10 @@ class RunningQuery:
         is_own: bool = False,  # Tieout wrote the statement, which may then be a SHOW or DESCRIBE
     ) -> None:
         try:
-            if not is_own:
-                check_read_only(sql, source.engine)
+            self._sql = sql if is_own else check_read_only(sql, source.engine)
         except ValueError as refusal:
             raise CheckError(str(refusal)) from None
         self._connection = connection_class(source.engine)(source, terms)
-        self._sql = without_terminator(sql, self._connection.dialect)
         self._source, self._terms, self._on_tick = source, terms, on_tick
         self._results: Queue[Batch | CheckError | Literal["end"]] = Queue(maxsize=2)
         self._abandoned, self._released = Event(), Event()

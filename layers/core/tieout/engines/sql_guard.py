@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 from tieout.engines.columns import clip
@@ -24,8 +23,11 @@ _REFUSED_PHRASES = {
 }
 
 
-def check_read_only(sql: str, engine: str) -> None:
-    """Raises ValueError, with the cause, unless `sql` is one statement that only reads."""
+def check_read_only(sql: str, engine: str) -> str:
+    """Raises ValueError, with the cause, unless `sql` is one statement that only reads.
+
+    Returns the text up to its last token: some servers refuse a final semicolon, or a comment after it.
+    """
     if "\0" in sql:
         raise ValueError("the SQL contains a NUL character")
     dialect = connection_class(engine).dialect
@@ -38,15 +40,9 @@ def check_read_only(sql: str, engine: str) -> None:
     _check_with_clauses(words)
     _check_phrases(words, dialect)
     _check_calls(tokens, dialect)
+    return sql[: tokens[-1].start + len(tokens[-1].text)]
 
 
-def without_terminator(sql: str, dialect: Dialect) -> str:
-    """The text up to the statement's last token. Some servers refuse a final semicolon, or a comment after it."""
-    last = _statement(sql, dialect)[-1]
-    return sql[: last.start + len(last.text)]
-
-
-@lru_cache(maxsize=1)  # a query is checked, and then trimmed
 def _statement(sql: str, dialect: Dialect) -> list[Token]:
     tokens = []
     for token in dialect.tokens(sql):
