@@ -13,6 +13,7 @@ from functools import partial
 from math import ceil
 from typing import Any
 
+from tieout.checks.partitions import Extents
 from tieout.checks.report import Findings
 from tieout.checks.rows import Manifest
 from tieout.checks.rule import SIDES, Side
@@ -23,6 +24,7 @@ from tieout_cli.progress import ProgressLine
 
 _MOST_WORKERS = 32
 _MOST_QUERIES_A_TURN = 25
+_ROWS_WORTH_TWO_WORKERS = 20_000
 _TICK_SECONDS = 0.2
 
 
@@ -111,8 +113,27 @@ class _Dispatcher:
         for (number, side), outcome in zip(turn, outcomes, strict=False):
             self._read[number][side] = outcome
             if len(self._read[number]) == len(SIDES):
-                comparison = self._pool.submit(check_worker.conclude, number, self._read.pop(number))
-                self._running[comparison] = partial(self._take_findings, number)
+                self._start_comparing(number)
+
+    def _start_comparing(self, number: int) -> None:
+        manifests = {side: each for side, each in self._read[number].items() if isinstance(each, Manifest)}
+        if sum(each.rows >= _ROWS_WORTH_TWO_WORKERS for each in manifests.values()) < len(SIDES):
+            self._conclude(number, {})
+            return
+        dealt: dict[Side, Extents | None] = {}
+
+        def take_dealt(side: Side, extents: Extents | None) -> None:
+            dealt[side] = extents
+            if len(dealt) == len(SIDES):
+                self._conclude(number, dealt)
+
+        for side in SIDES:
+            dealing = self._pool.submit(check_worker.deal_side, number, side, manifests)
+            self._running[dealing] = partial(take_dealt, side)
+
+    def _conclude(self, number: int, dealt: dict[Side, Extents | None]) -> None:
+        comparison = self._pool.submit(check_worker.conclude, number, self._read.pop(number), dealt)
+        self._running[comparison] = partial(self._take_findings, number)
 
     def _take_findings(self, number: int, findings: Findings) -> None:
         check = self._checks[number]

@@ -5,14 +5,17 @@ import os
 import signal
 import time
 from collections.abc import MutableSequence, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 from threading import Thread
+from typing import BinaryIO
 
 from tieout.checks.compare import compare
 from tieout.checks.failure import CheckError
+from tieout.checks.layout import Layout
+from tieout.checks.partitions import Extents, Partitions, deal
 from tieout.checks.reading import failed_to_read, read_side
 from tieout.checks.report import Findings
 from tieout.checks.rows import Manifest
@@ -87,20 +90,34 @@ def _read(number: int, side: Side, spare: Spare) -> Outcome:
         return str(error)
 
 
-def conclude(number: int, outcomes: dict[Side, Outcome]) -> Findings:
+def deal_side(number: int, side: Side, manifests: dict[Side, Manifest]) -> Extents | None:
+    """Half of a large comparison's work. None if it fails: `conclude` then tries it again, and says why."""
+    check = _checks[number]
+    with suppress(Exception), check.path(side).open("rb") as rows, check.path(f"{side}_dealt").open("wb") as out:
+        extents = deal(Layout(check.rule, manifests, check.zone), side, rows, out).extents
+        out.flush()
+        return extents
+    return None
+
+
+def conclude(number: int, outcomes: dict[Side, Outcome], extents: dict[Side, Extents | None]) -> Findings:
     check = _checks[number]
     source, target = outcomes["source"], outcomes["target"]
     try:
         if isinstance(source, str) or isinstance(target, str):
             return failed_to_read({side: each for side, each in outcomes.items() if isinstance(each, str)}, check.rule)
-        with (
-            check.path("source").open("rb") as source_rows,
-            check.path("target").open("rb") as target_rows,
-            check.path("csv").open("w", encoding="utf-8", newline="") if check.writes_csv else nullcontext() as csv,
-        ):
-            return compare(check.rule, (source, source_rows), (target, target_rows), check.zone, csv)
+        with ExitStack() as files:
+
+            def read(part: str) -> BinaryIO:
+                return files.enter_context(check.path(part).open("rb"))
+
+            dealt = {side: Partitions(read(f"{side}_dealt"), each) for side, each in extents.items() if each}
+            csv = None
+            if check.writes_csv:
+                csv = files.enter_context(check.path("csv").open("w", encoding="utf-8", newline=""))
+            return compare(check.rule, (source, read("source")), (target, read("target")), check.zone, csv, dealt)
     except Exception as error:  # a full disk, say: the other rules may still get their verdicts
         return Findings(status="error", error=f"cannot compare: {type(error).__name__}: {error}")
     finally:
-        for side in SIDES:
-            check.path(side).unlink(missing_ok=True)
+        for part in (*SIDES, *(f"{side}_dealt" for side in extents)):
+            check.path(part).unlink(missing_ok=True)

@@ -218,3 +218,19 @@ def test_a_sign_off_names_the_disabled_rules_that_it_leaves_out(config, tmp_path
     result = check(config({"same": RULES["same"], **off}), "--html", tmp_path / "page.html", *arguments)
     in_page = re.findall(r"so not checked</dt><dd>(.*?)<", (tmp_path / "page.html").read_text())
     assert in_page == re.findall(r"so not checked: (.*)", result.stderr) == ([left_out] if left_out else [])
+
+
+def test_large_sides_that_two_workers_share_give_the_same_verdicts(config, tmp_path):
+    numbers = "WITH RECURSIVE n(k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM n WHERE k < 30000) SELECT {} FROM n".format
+    targets = {
+        "same": "k, k v",
+        "differs": "k + (k = 30000) k, k + (k = 7) v",
+        "lacking": "k, k w",
+        "twice": "1 k, k v",
+    }
+    rules = {name: rule(numbers("k, k v"), numbers(columns), dimensions="k") for name, columns in targets.items()}
+    same, differs, lacking, twice = json.loads(check(config(rules), "--json").stdout)["runs"]
+    assert (same["status"], same["groups"]["matched"]) == ("passed", 30_000)
+    found = [(each["kind"], each["key"]["k"]) for each in differs["differences"]]
+    assert found == [("only_in_source", "30000"), ("only_in_target", "30001"), ("different", "7")]
+    assert "only in the source: v" in lacking["error"] and "occurs 30000 times" in twice["error"]

@@ -12,7 +12,7 @@ from typing import BinaryIO, TextIO, TypeVar
 from tieout.checks.differences import UNMEASURABLE, Differences, Found, displayed, displayed_gap
 from tieout.checks.failure import CheckError
 from tieout.checks.layout import Layout, blaming
-from tieout.checks.partitions import Partition, Partitions, columns_of, fold_case, partition_count
+from tieout.checks.partitions import Partition, Partitions, columns_of, deal, fold_case
 from tieout.checks.report import Findings, Groups, MetricValues, RowCounts
 from tieout.checks.rows import NULL, Manifest
 from tieout.checks.rule import SIDES, Rule, Side
@@ -30,21 +30,22 @@ def compare(
     target: tuple[Manifest, BinaryIO],
     zone: tzinfo,
     csv: TextIO | None = None,
+    dealt: Mapping[Side, Partitions] = {},
 ) -> Findings:
-    """`zone` is the rule's. `csv`, opened with `newline=""`, gets every difference; after an error, discard it."""
-    stored = dict(zip(SIDES, (source, target), strict=True))
-    manifests = {side: manifest for side, (manifest, _) in stored.items()}
-    count = partition_count(manifests.values())
+    """`zone` is the rule's. `csv`, opened with `newline=""`, gets every difference; after an error, discard it.
+
+    A caller with processes to spare may have `dealt` either side already.
+    """
     try:
-        layout = Layout(rule, manifests, zone)
+        layout = Layout(rule, {"source": source[0], "target": target[0]}, zone)
         with localcontext(EXACT), SpooledTemporaryFile(_SPILL_AFTER_BYTES) as spill:
-            sides = {side: Partitions(layout, side, count, spill) for side in SIDES}
-            for side in SIDES:
-                with blaming(side, rule):
-                    sides[side].fill(*stored[side])
+            sides = [
+                dealt.get(side) or deal(layout, side, rows, spill)
+                for side, (_, rows) in zip(SIDES, (source, target), strict=True)
+            ]
             comparison = _Comparison(layout, csv)
-            for number in range(count):
-                comparison.add(sides["source"].load(number), sides["target"].load(number))
+            for pair in zip(*(each.load(layout) for each in sides), strict=True):
+                comparison.add(*pair)
             return comparison.findings(RowCounts(source=source[0].rows, target=target[0].rows))
     except CheckError as error:
         return Findings(status="error", error=error.message)

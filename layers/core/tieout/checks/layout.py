@@ -29,7 +29,7 @@ class Layout:
         self.key_names = [pair.source for pair in rule.dimensions]
         self.key_positions: dict[Side, list[int]] = {}
         self.metric_positions: dict[Side, list[int]] = {}
-        self._manifests, self._zone = manifests, zone
+        self.manifests, self._zone = manifests, zone
         names = {side: ColumnNames(manifests[side].columns) for side in SIDES}
         for side in SIDES:
             with blaming(side, rule):
@@ -57,5 +57,5 @@ class Layout:
         return list(map(Meeting, source, target))
 
     def _party(self, side: Side, position: int) -> Party:
-        manifest = self._manifests[side]
+        manifest = self.manifests[side]
         return Party(manifest.columns[position].kind, ZoneInfo(manifest.timezone) if manifest.timezone else self._zone)
