@@ -99,7 +99,7 @@ def test_the_server_has_a_time_out_of_its_own(mariadb, mysql):
 
 
 def test_the_session_cannot_write_even_past_the_guard(server, monkeypatch):
-    monkeypatch.setattr(query, "check_read_only", lambda *_: None)
+    monkeypatch.setattr(query, "check_read_only", lambda sql, _: sql)
     server.execute("CREATE TABLE guarded (a INT)")
     for sql in ("INSERT INTO guarded VALUES (1)", "DROP TABLE guarded"):
         with pytest.raises(CheckError, match="READ ONLY"):

@@ -12,7 +12,7 @@ def test_a_missing_file_is_an_error_and_is_not_created(tmp_path):
 
 
 def test_the_file_cannot_be_written_even_past_the_guard(sqlite, monkeypatch):
-    monkeypatch.setattr(query, "check_read_only", lambda *_: None)
+    monkeypatch.setattr(query, "check_read_only", lambda sql, _: sql)
     with pytest.raises(CheckError, match="readonly"):
         read(sqlite.source, rule_of("CREATE TABLE made (a)"))
 

@@ -67,17 +67,19 @@ class _Comparison:
         self._metric_values: list[MetricValues] = []
 
     def add(self, source: Partition, target: Partition) -> None:
-        source_rows, target_rows = self._by_key(source, "source"), self._by_key(target, "target")
+        source_keys, target_rows = set(source.keys), dict(zip(target.keys, target.metrics, strict=True))
+        self._check_keys_are_unique(source, len(source_keys), "source")
+        self._check_keys_are_unique(target, len(target_rows), "target")
         partners = list(map(target_rows.get, source.keys))
         positions = range(len(partners))
         suspects = list(compress(positions, map(ne, source.metrics, partners)) if self._skips_equal_rows else positions)
         source_only = [at for at in suspects if partners[at] is None]
         target_only = []
-        if len(target_rows) > len(source_rows) - len(source_only):
-            target_only = [at for at, key in enumerate(target.keys) if key not in source_rows]
+        if len(target_rows) > len(source_keys) - len(source_only):
+            target_only = [at for at, key in enumerate(target.keys) if key not in source_keys]
         paired = [at for at in suspects if partners[at] is not None] if source_only else suspects
 
-        self._counts["paired"] += len(source_rows) - len(source_only)
+        self._counts["paired"] += len(source_keys) - len(source_only)
         if paired:
             self._compare_metrics(source, paired, [partners[at] or b"" for at in paired])
         if source_only:
@@ -90,16 +92,14 @@ class _Comparison:
         if not self._layout.keys and source.metrics:
             self._describe_only_row(source.metrics[0], target.metrics[0])
 
-    def _by_key(self, partition: Partition, side: Side) -> Mapping[bytes, bytes]:
-        rows = dict(zip(partition.keys, partition.metrics, strict=True))
-        if len(rows) < len(partition.keys):
+    def _check_keys_are_unique(self, partition: Partition, distinct: int, side: Side) -> None:
+        if distinct < len(partition.keys):
             key, times = Counter(partition.keys).most_common(1)[0]
             cells = map(displayed, partition.labels[partition.keys.index(key)].split(b"\t"))
             named = zip(self._layout.key_names, cells, strict=True)
             label = ", ".join(f"{name}={'NULL' if cell is None else repr(cell)}" for name, cell in named)
             with blaming(side, self._layout.rule):
                 raise CheckError(f"the key {label[:600]} is repeated: it occurs {times} times, and must be unique")
-        return rows
 
     def _compare_metrics(self, source: Partition, positions: list[int], partners: list[bytes]) -> None:
         width, labels = len(self._tests), _picked(source.labels, positions)

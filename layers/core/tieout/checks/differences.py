@@ -74,7 +74,9 @@ class Differences:
 
     def add(self, found: Found) -> None:
         kind, keys, sizes, metrics, sources, targets, gaps = found
-        for rank, key, at in nsmallest(KEPT, ((sizes[at].copy_negate(), keys[at], at) for at in self._large(sizes))):
+        large = self._large(sizes)
+        ranks = map(Decimal.copy_negate, map(sizes.__getitem__, large))
+        for rank, key, at in nsmallest(KEPT, zip(ranks, map(keys.__getitem__, large), large, strict=True)):
             source, target = sources[at] if sources else None, targets[at] if targets else None
             self._largest.append((rank, key, metrics[at], kind, source, target, gaps[at] if gaps else None))
         self._largest = sorted(self._largest)[:KEPT]

@@ -94,8 +94,10 @@ def shown(cell: bytes) -> str | None:
 
 
 def _pack(cells: Cells) -> bytes:
-    nulls = cells.count(None)
-    block = b"\n".join([NULL if cell is None else cell for cell in cells] if nulls else cells)  # type: ignore[arg-type]
+    try:
+        block, nulls = b"\n".join(cells), 0  # type: ignore[arg-type]
+    except TypeError:
+        block, nulls = b"\n".join([NULL if cell is None else cell for cell in cells]), cells.count(None)
     if block.count(b"\n") == len(cells) - 1 and block.count(b"\\") == nulls and b"\t" not in block:
         return block
     return b"\n".join([NULL if cell is None else _escape(cell) for cell in cells])

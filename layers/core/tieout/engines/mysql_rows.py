@@ -38,7 +38,7 @@ def read_rows(stream: BufferedReader, width: int) -> Generator[Batch, None, int]
 def _split(data: bytes, width: int) -> tuple[list[bytes | None], int, bytes | None]:
     """The cells of the whole rows in `data`, the bytes that they took, and the packet that ends the result."""
     cells: list[bytes | None] = []
-    append, header_at, columns, available = cells.append, _HEADER.unpack_from, range(width), len(data)
+    header_at, columns, available = _HEADER.unpack_from, tuple(range(width)), len(data)
     start = 0
     while (at := start + 4) < available:
         length = header_at(data, start)[0] & 0xFFFFFF
@@ -53,12 +53,12 @@ def _split(data: bytes, width: int) -> tuple[list[bytes | None], int, bytes | No
             at += 1
             if size >= _NULL:
                 if size == _NULL:
-                    append(None)
+                    cells.append(None)
                     continue
                 digits = _LENGTH_BYTES[size]
                 size = int.from_bytes(data[at : at + digits], "little")
                 at += digits
-            append(data[at : (at := at + size)])
+            cells.append(data[at : (at := at + size)])
         if at != end:
             raise OperationalError(CR.CR_MALFORMED_PACKET, "the server sent a malformed row")
         start = end
