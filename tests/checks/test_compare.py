@@ -46,6 +46,16 @@ def test_counts_are_complete_while_the_hundred_largest_are_kept_and_the_csv_has_
     assert sorted(int(line[1]) for line in lines) == list(range(25_000))
 
 
+@pytest.mark.parametrize("out", [None, StringIO()])
+def test_the_largest_unmatched_groups_are_kept_whichever_partition_holds_them(out):
+    columns, rows = "k:integer n:integer v:decimal", [[key, key % 500, -(key % 400)] for key in range(35_000)]
+    findings = compared(stored(columns, rows), stored(columns, []), csv=out, dimensions="k", metrics=["v", "n"])
+    largest = sorted(rows, key=lambda row: (-max(row[1], -row[2]), str(row[0])))[:100]
+    assert [(each.key["k"], each.metric, each.source) for each in findings.differences] == [
+        (str(key), "n", str(n)) for key, n, _ in largest
+    ]
+
+
 def test_the_kept_differences_are_bounded_in_size():
     columns, keys = " ".join(f"k{n}:text" for n in range(30)) + " v:text", [f"k{n}" for n in range(30)]
     findings = compared(
