@@ -112,7 +112,7 @@ def test_a_header_is_sent_back_only_if_it_would_be_saved_unmasked(admin, daily, 
 def test_a_masked_value_cannot_be_unmasked(world, shop, admin):
     world.apply(**everything(shop))
     admin.open("destinations/http/edit").press("save", {"headers.0.masked": []})
-    assert "cannot be unmasked" in admin.errors_at("headers.0.value")
+    assert "マスクは解除できません" in admin.errors_at("headers.0.value")
 
 
 @pytest.mark.parametrize("path, name", [("rules/daily/edit", "description"), ("settings", "default_alert.message")])

@@ -38,7 +38,11 @@ class ObjectForm(Form):
         ]
         if saved.get("verified") is False:
             notes.append(Note("warning", visit.say("confirm_first")))
-        return visit.done(*notes, *(Note("warning", each) for each in saved["warnings"]), then=then(saved))
+        return visit.done(*notes, *_warnings(visit, saved["warnings"]), then=then(saved))
+
+
+def _warnings(visit: Visit, messages: list[str]) -> list[Note]:
+    return [Note("warning", visit.say.problem(each)) for each in messages]
 
 
 def own_fields(shown: Document) -> Document:
@@ -56,11 +60,11 @@ def send_test(form: Form, kind: str) -> None:
             sent = visit.call(
                 send_unsaved, {"destination": destination, "message": fields.get("message"), "kind": kind}
             )
-            notes += [outcome_of(visit, sent), *(Note("warning", each) for each in sent.warnings)]
+            notes += [outcome_of(visit, sent), *_warnings(visit, sent.warnings)]
         except Exception as error:
             if (refusal := ApiError.of(error)).status == 403:
                 raise
-            notes.append(Note("bad", f"{destination}: {refusal.detail}"))
+            notes.append(Note("bad", f"{destination}: {visit.say.problem(refusal.detail)}"))
     if not audience:
         notes.append(Note("warning", visit.say("test_needs_destination")))
     if any("destination" not in each for each in audience):

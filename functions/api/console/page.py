@@ -64,11 +64,12 @@ def no_such_page(visit: Visit) -> Answer:
 
 def show_error(visitor: Visitor, error: ApiError) -> Answer:
     title = visitor.say.get(f"error_{error.status}", visitor.say("error_other"))
+    text = visitor.say.problem(error.detail)
     if isinstance(visitor, Visit) and error.status < 500:
         visitor.refusal = None
-        return visitor.render("message.html", error.status, title=title, text=error.detail, code=error.status)
+        return visitor.render("message.html", error.status, title=title, text=text, code=error.status)
     # Nothing more is read, since reading may be what failed.
-    return Visitor(visitor.request).render("notice.html", error.status, title=title, text=error.detail)
+    return Visitor(visitor.request).render("notice.html", error.status, title=title, text=text)
 
 
 def _ask_to_sign_in(visitor: Visitor) -> Answer:

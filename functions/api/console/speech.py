@@ -6,6 +6,7 @@ from datetime import datetime
 from tieout.wording import phrases, speaker
 
 from . import wording
+from .wording.problems import translate
 
 LANGUAGES: dict[str, str] = {"en": "English", "ja": "日本語", "zh": "中文"}
 _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
@@ -20,6 +21,9 @@ class Speech:
 
     def get(self, key: str, otherwise: str = "") -> str:
         return phrases(self.language, wording.__name__).get(key, otherwise)
+
+    def problem(self, message: str) -> str:
+        return translate(message, self.language)
 
     def word(self, value: str) -> str:
         """For one of the API's fixed values, such as a status. Names of products stay as they are."""

@@ -55,7 +55,7 @@ class Form:
         for problem in refusal.problems if refusal else []:
             path = [str(part) for part in problem.path]
             depth = next(n for n in range(len(path), -1, -1) if ".".join(path[:n]) in by_name)
-            message = say.get(f"problem {problem.message}", problem.message)
+            message = say.problem(problem.message)
             by_name[".".join(path[:depth])].errors.append(f"{'.'.join(path[depth:])}: {message}".removeprefix(": "))
         return root
 

@@ -51,7 +51,7 @@ def act(form: Form, names: list[str], request: Document) -> Answer:
     if request.get("action") == "link" and "job" in request:
         form.offers.create_seen_jobs([request["job"]])
     results = visit.call(act_on_rules, {**request, "names": names}).items
-    refusals = [Note("bad", f"{each.name}: {each.detail}") for each in results if not each.ok]
+    refusals = [Note("bad", f"{each.name}: {visit.say.problem(each.detail)}") for each in results if not each.ok]
     if len(refusals) == len(results):
         key = next((key for key in ("job", "owner") if key in request and form.was_posted), None)
         raise InvalidInput(Problem((key,) if key else (), note.text) for note in refusals)

@@ -1,1 +1,1 @@
-"""The console's phrases, in one file a language."""
+"""The console's phrases, in one file a language, and its translations of the API's messages."""
