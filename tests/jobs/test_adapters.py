@@ -199,3 +199,18 @@ def test_an_unknown_row_count_does_not_cost_an_openlineage_event(world, job):
     outputs = [{"namespace": "w", "name": "orders", "outputFacets": {"outputStatistics": {"rowCount": -1}}}]
     (attempt,) = replay(world, "openlineage", eventType="FAIL", outputs=outputs)
     assert (attempt["status"], attempt["records"]["transferred"]) == ("failed", None)
+
+
+@pytest.mark.parametrize(
+    ("facet", "dag_run", "day"),
+    [
+        ("airflowDagRun", {"run_type": "manual", "logical_date": "2026-12-20T00:00:00+00:00"}, "2026-12-20"),
+        ("airflow", {"run_type": "manual", "execution_date": "2026-12-20T00:00:00+00:00"}, "2026-12-20"),
+        ("airflow", {"run_type": "manual", "logical_date": None}, "2027-01-04"),
+        ("airflow", {"run_type": "dataset_triggered", "logical_date": "2026-12-20T00:00:00+00:00"}, "2027-01-04"),
+    ],
+)
+def test_an_airflow_run_triggered_by_hand_is_of_its_logical_date(world, job, facet, dag_run, day):
+    facets = {"nominalTime": {"nominalStartTime": "2027-01-04T11:00:00+00:00"}, facet: {"dagRun": dag_run}}
+    (attempt,) = replay(world, "openlineage", run={"runId": "by-hand", "facets": facets})
+    assert attempt["business_time"].startswith(day)

@@ -122,7 +122,7 @@ def test_the_openlineage_client(stack, gated, receiver, compression):
 
 
 def airflow_commands(monkeypatch):
-    """The DAG's two shell commands. Airflow itself is too large to install here, so its classes only record."""
+    """The DAG's two shell commands. Airflow itself is too large for the tests to install, so a mock records them."""
     bash = MagicMock()
     for name in (
         "airflow",

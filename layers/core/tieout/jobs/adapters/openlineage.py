@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field
 
 from tieout.config.problems import reporting_problems
 from tieout.jobs.adapters.report import Report
@@ -86,10 +86,27 @@ class _NominalTime(_Part):
     nominalStartTime: str | None = None
 
 
+class _DagRun(_Part):
+    run_type: str | None = None
+    logical_date: str | None = Field(None, validation_alias=AliasChoices("logical_date", "execution_date"))
+
+
+class _Airflow(_Part):
+    dagRun: _DagRun | None = None
+
+
 class _RunFacets(_Part):
     parent: _Parent | None = None
     errorMessage: _Error | None = None
     nominalTime: _NominalTime | None = None
+    airflow: _Airflow | None = Field(None, validation_alias=AliasChoices("airflow", "airflowDagRun"))
+
+    def business_time(self) -> str | None:
+        """When Airflow is triggered by hand for a past day, its nominal time may be the present."""
+        dag_run = self.airflow.dagRun if self.airflow else None
+        if dag_run and dag_run.run_type == "manual" and dag_run.logical_date:
+            return dag_run.logical_date
+        return self.nominalTime.nominalStartTime if self.nominalTime else None
 
 
 class _Run(_RunId):
@@ -135,7 +152,7 @@ def adapt(document: object) -> list[Report]:
         **shared,
         "run_id": event.run.runId,
         "status": status or "started",
-        "business_time": facets.nominalTime and facets.nominalTime.nominalStartTime,
+        "business_time": facets.business_time(),
         "error": facets.errorMessage and facets.errorMessage.message,
         "records": records,
     }
