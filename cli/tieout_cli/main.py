@@ -1,6 +1,7 @@
 """Finds the command, and imports it alone: start-up is most of a small check's time."""
 
 import argparse
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -57,6 +58,7 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(100_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale: data may hold any character
     try:
