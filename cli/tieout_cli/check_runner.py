@@ -1,14 +1,12 @@
-"""Runs checks side by side, in worker processes: reading and comparing are both bound by the interpreter."""
+"""Runs checks side by side, within each source's limit."""
 
 import codecs
 import gc
-import multiprocessing
 import signal
-import sys
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from collections.abc import Callable, MutableSequence, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from functools import partial
 from math import ceil
 from typing import Any
@@ -37,13 +35,11 @@ def run_checks(checks: Sequence[Check], clock: Callable[[], float] = time.monoto
     Manifest.model_rebuild()
     Findings.model_rebuild()
     gc.freeze()
-    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    counters = context.RawArray("q", 1 + 2 * len(checks))
     limits = {name: source.max_concurrent_queries for name, source in sources.items()}
     workers = min(2 * len(checks), sum(limits.values()), _MOST_WORKERS)
-    progress = ProgressLine("Checking", len(checks))
+    progress, (pool, counters) = ProgressLine("Checking", len(checks)), _pool_and_counters(checks, workers)
     previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with ProcessPoolExecutor(workers, context, check_worker.start_worker, (checks, counters)) as pool:
+    with pool:
         try:
             dispatcher = _Dispatcher(checks, pool, workers, limits, clock, progress.say)
             while len(dispatcher.findings) < len(checks):
@@ -57,13 +53,24 @@ def run_checks(checks: Sequence[Check], clock: Callable[[], float] = time.monoto
             signal.signal(signal.SIGTERM, previous_handler)
 
 
+def _pool_and_counters(checks: Sequence[Check], workers: int) -> tuple[Executor, MutableSequence[int]]:
+    """Reading and comparing are bound by the interpreter, but a single row does not repay starting a process."""
+    counters = [0] * (1 + 2 * len(checks))
+    if len(checks) == 1 and not checks[0].rule.dimensions:
+        check_worker.share(checks, counters)
+        return ThreadPoolExecutor(workers), counters
+    from tieout_cli.check_processes import start_processes
+
+    return start_processes(checks, counters, workers)
+
+
 class _Dispatcher:
     """Starts a query only when its source has room and a worker is free, so that waiting never counts against it."""
 
     def __init__(
         self,
         checks: Sequence[Check],
-        pool: ProcessPoolExecutor,
+        pool: Executor,
         workers: int,
         limits: dict[str, int],
         clock: Callable[[], float],

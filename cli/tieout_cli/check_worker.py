@@ -1,15 +1,11 @@
-"""What `check` does in its worker processes: reading sides and comparing them."""
+"""What `check` does in its workers: reading sides and comparing them."""
 
-import multiprocessing
-import os
-import signal
 import time
 from collections.abc import MutableSequence, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
-from threading import Thread
 from typing import BinaryIO
 
 from tieout.checks.compare import compare
@@ -47,18 +43,9 @@ _checks: Sequence[Check]
 _counters: MutableSequence[int]
 
 
-def start_worker(checks: Sequence[Check], counters: MutableSequence[int]) -> None:
+def share(checks: Sequence[Check], counters: MutableSequence[int]) -> None:
     global _checks, _counters
     _checks, _counters = checks, counters
-    for interruption in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(interruption, signal.SIG_IGN)  # the parent says when to stop
-    Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def read_in_turn(queries: Sequence[Query]) -> list[Outcome]:

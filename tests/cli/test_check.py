@@ -137,10 +137,12 @@ def test_queries_run_side_by_side_within_the_sources_limit(config, mariadb):
     assert max(sum(start <= other < start + 0.4 for other in starts) for start in starts) == 2
 
 
+@pytest.mark.parametrize("others", [{}, {"same": rule("SELECT 1 v")}], ids=["threads", "processes"])
 @pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
-def test_an_interruption_stops_the_queries_on_the_server(config, mariadb, send, number):
+def test_an_interruption_stops_the_queries_on_the_server(config, mariadb, send, number, others):
     engine = EngineUnderTest("mariadb", mariadb)
-    command = [*CHECK, config({"slow": rule(engine.endless("ctrl_c"), timeout_seconds=40)}, db=mariadb.source)]
+    rules = {"slow": rule(engine.endless("ctrl_c"), timeout_seconds=40), **others}
+    command = [*CHECK, config(rules, db=mariadb.source)]
     as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=as_in_a_terminal
