@@ -29,7 +29,7 @@ def run(args: Namespace) -> int:
     if not (args.rules or args.tag):
         raise CommandError("name a rule, or give --tag")
     client, now = connect(args), datetime.now(UTC)
-    rules, unknown = _choose(client, args.rules, args.tag)
+    rules, unknown, disabled = _choose(client, args.rules, args.tag)
     if not rules:
         raise CommandError("; ".join(unknown.values()))
     project_zone = client.get().get("timezone", "UTC")
@@ -42,14 +42,14 @@ def run(args: Namespace) -> int:
             return _print_started(args, runs)
         scope = {side.title(): ", ".join(sorted({each.query(side).use for each in rules.values()})) for side in SIDES}
         scope |= {"Project": client.project, "Tags": ", ".join(args.tag)}
-        disabled = {each["name"] for tag in args.tag for each in _tagged(client, tag, "disabled")} - set(rules)
-        return reports.sign_off(wait_for_runs(client, runs), rules.values(), scope, sorted(disabled))
+        return reports.sign_off(wait_for_runs(client, runs), rules.values(), scope, sorted(disabled - set(rules)))
 
 
-def _choose(client: Client, names: list[str], tags: list[str]) -> tuple[dict[str, Rule], dict[str, str]]:
-    """The rules by name, and for each name that stands for none, the stack's words."""
+def _choose(client: Client, names: list[str], tags: list[str]) -> tuple[dict[str, Rule], dict[str, str], set[str]]:
+    """The rules by name; for each name that stands for none, the stack's words; and the tags' disabled rules."""
     saved: list[Any] = []
     unknown: dict[str, str] = {}
+    disabled: set[str] = set()
     for name in names:
         try:
             saved.append(client.get("rules", name))
@@ -61,15 +61,14 @@ def _choose(client: Client, names: list[str], tags: list[str]) -> tuple[dict[str
             saved += made
             unknown |= {} if made else {name: str(error)}
     for tag in tags:
-        if not (tagged := _tagged(client, tag, "enabled")):
+        tagged = list(client.every("rules", tag=tag, limit=LARGEST_PAGE))
+        if not (enabled := [each for each in tagged if each["enabled"]]):
             raise CommandError(f"no enabled rule has the tag '{tag}'")
-        saved += tagged
+        saved += enabled
+        disabled |= {each["name"] for each in tagged if not each["enabled"]}
     fields = Rule.model_fields.keys()
-    return {each["name"]: Rule.parse({key: each[key] for key in fields & each.keys()}) for each in saved}, unknown
-
-
-def _tagged(client: Client, tag: str, state: str) -> list[Any]:
-    return list(client.every("rules", tag=tag, state=state, limit=LARGEST_PAGE))
+    rules = {each["name"]: Rule.parse({key: each[key] for key in fields & each.keys()}) for each in saved}
+    return rules, unknown, disabled
 
 
 def _print_started(args: Namespace, runs: list[StackRun]) -> int:
