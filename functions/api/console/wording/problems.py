@@ -20,8 +20,16 @@ def translate(message: str, language: str) -> str:
 
 
 def _translate_clause(clause: str, language: str) -> str:
-    for english, wordings in clauses().items():
-        pattern = _BLANK.sub(r"(?P<\1>.+?)", re.escape(english))
-        if language in wordings and (found := re.fullmatch(pattern, clause)):
-            return _BLANK.sub(r"{\1}", wordings[language]).format_map(found.groupdict())
+    for pattern, wording in _translations(language):
+        if found := pattern.fullmatch(clause):
+            return wording.format_map(found.groupdict())
     return ""
+
+
+@cache
+def _translations(language: str) -> list[tuple[re.Pattern[str], str]]:
+    return [
+        (re.compile(_BLANK.sub(r"(?P<\1>.+?)", re.escape(english))), _BLANK.sub(r"{\1}", wordings[language]))
+        for english, wordings in clauses().items()
+        if language in wordings
+    ]
