@@ -2,7 +2,6 @@
 
 import os
 import pty
-import re
 import subprocess
 import sys
 from functools import partial
@@ -26,7 +25,7 @@ def project(stack, sqlite, mariadb):
         "each_other": rule("SELECT v FROM nowhere", tags="all"),
         "off": rule("SELECT 1 v", enabled=False, tags="all"),
         "dated": rule("SELECT '${DATE}' <> '2026-12-31' v"),
-        "slow": rule("SELECT SLEEP(1.5) v", use="server"),
+        "slow": rule("SELECT COUNT(*) v FROM held", use="server"),
     }
     sources = {"db": sqlite.source, "server": mariadb.source}
     stack.api("POST", "many/apply", {"timezone": "Asia/Tokyo", "sources": sources, "rules": rules})
@@ -74,14 +73,20 @@ def test_nothing_to_run_is_an_error(run, arguments, cause):
     assert cause in run(*arguments, code=2)["error"]
 
 
-def test_a_terminal_shows_progress(stack, project):
-    screen, terminal = pty.openpty()
+def test_a_terminal_shows_progress(stack, project, mariadb):
+    mariadb.execute("CREATE TABLE held (v INT)")
+    (screen, terminal), shown = pty.openpty(), b""
     command = [sys.executable, "-m", "tieout_cli", "run", "slow", "each.1", "--wait", "--project", project]
-    subprocess.run(command, env=os.environ | stack.environment, stdout=subprocess.DEVNULL, stderr=terminal)
-    os.close(terminal)
-    shown = os.read(screen, 65536)
+    with mariadb.connect() as holder:
+        holder.query("LOCK TABLES held WRITE")  # so that `slow` cannot end until the other has been counted
+        process = subprocess.Popen(
+            command, env=os.environ | stack.environment, stdout=subprocess.DEVNULL, stderr=terminal
+        )
+        os.close(terminal)
+        while b"Checking: 1 of 2 done" not in shown and len(shown) < 20_000:
+            shown += os.read(screen, 4096)
+    assert (b"Checking: 1 of 2 done" in shown, process.wait(120)) == (True, 1)
     os.close(screen)
-    assert re.search(rb"Checking: \d of 2 done", shown)
 
 
 def test_each_recheck_is_told_once_while_waiting(capsys):

@@ -129,3 +129,8 @@ def test_names_that_only_resemble_what_is_refused_are_accepted():
         "WITH a AS (SELECT 'x' s) (SELECT s FROM a) ORDER BY REPLACE(s, 'a', 'b')",
     ):
         assert sql.startswith(check_read_only(sql, "postgres"))
+
+
+@pytest.mark.parametrize("end", ["", ";", " ; -- done\n", " /* done */ ;;"])
+def test_the_server_gets_the_text_as_written_up_to_its_last_token(end):
+    assert check_read_only(f"/* why */ SELECT ';'  v{end}", "mysql") == "/* why */ SELECT ';'  v"
